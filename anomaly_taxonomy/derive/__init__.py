@@ -1,0 +1,1 @@
+"""From judged episodes to training samples."""

@@ -1,0 +1,1 @@
+"""One policy on one phone at one task."""

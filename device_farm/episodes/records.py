@@ -1,0 +1,123 @@
+"""An episode, and the policy that makes it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from device_farm.actions import Action
+from device_farm.screen import Screen
+from device_farm.tasks.task import Task
+
+Ending = Literal[
+    "finished", "handed_off", "out_of_steps", "malformed_reply", "vetoed", "interrupted", "environment_error"
+]
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a policy said, and what that means."""
+
+    actor: str
+    """Who acted: a policy's version, or `solution`."""
+    text: str
+    action: Action | None
+    """None if the text names no action."""
+    token_ids: tuple[int, ...] = ()
+    logprobs: tuple[float, ...] = ()
+    cost: float = 0.0
+
+
+@dataclass(frozen=True)
+class Step:
+    screen: Screen
+    """What the agent saw before it acted."""
+    reply: Reply
+    response: str = ""
+    """The user's answer to a question, or why the phone refused the action."""
+    think_s: float = 0.0
+    act_s: float = 0.0
+
+    @property
+    def action(self) -> Action | None:
+        return self.reply.action
+
+
+@dataclass(frozen=True)
+class Prefix:
+    """An episode so far. It is all that a learner or a detector gets."""
+
+    instruction: str
+    steps: tuple[Step, ...]
+    screen: Screen
+    seed: int = 0
+    """For a policy that samples."""
+
+    def changed(self, index: int) -> bool:
+        """Whether the step at `index`, counted from 0, changed the screen."""
+        after = self.steps[index + 1].screen if index + 1 < len(self.steps) else self.screen
+        return not after.looks_like(self.steps[index].screen)
+
+
+class Policy(Protocol):
+    def act(self, prefixes: Sequence[Prefix]) -> list[Reply]:
+        """One reply for each of the phones that are waiting."""
+
+
+@dataclass(frozen=True)
+class Alert:
+    """A state that ends an episode that did not plan it."""
+
+    cause: str
+    advice: Literal["go_on", "cool_down", "wait_for_person"]
+    """What the phone should do before its next episode."""
+
+
+class Watcher(Protocol):
+    def watch(self, screen: Screen) -> Alert | None: ...
+
+
+@dataclass(frozen=True)
+class Job:
+    """A request for one episode."""
+
+    group: str
+    member: int
+    task: Task
+    attempt: int = 0
+
+    @property
+    def key(self) -> str:
+        return f"{self.group}/{self.member}/{self.attempt}"
+
+
+@dataclass(frozen=True)
+class Episode:
+    job: Job
+    device: str
+    """The phone's hardware id."""
+    ending: Ending
+    detail: str = ""
+    """The error, the veto or the interruption's cause."""
+    steps: tuple[Step, ...] = ()
+    last_screen: Screen | None = None
+    state_before: dict[str, str] = field(default_factory=dict)
+    state_after: dict[str, str] = field(default_factory=dict)
+    irreversible: bool = False
+    """A paying, sending or deleting action reached the phone, or may have."""
+    app_versions: dict[str, str] = field(default_factory=dict)
+    locale: str = ""
+
+    @property
+    def key(self) -> str:
+        return self.job.key
+
+    @property
+    def task(self) -> Task:
+        return self.job.task
+
+    def prefix(self, length: int) -> Prefix:
+        """The episode as it stood after `length` steps."""
+        screen = self.steps[length].screen if length < len(self.steps) else self.last_screen
+        if screen is None:
+            raise IndexError(f"{self.key} has no screen after {length} steps")
+        return Prefix(self.task.instruction, self.steps[:length], screen)

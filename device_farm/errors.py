@@ -1,0 +1,13 @@
+"""The errors that callers tell apart."""
+
+
+class InputError(Exception):
+    """A mistake in what the user gave. The message names the thing, the cause and the cure."""
+
+
+class DeviceError(Exception):
+    """The rig failed: a lost phone, a failed capture, a write whose fate is unknown. Never a score."""
+
+
+class ActionRefused(Exception):
+    """The phone is well, and the action asked for something that is not there, such as an unknown app."""

@@ -1,0 +1,1 @@
+"""Many phones at work, held by Ray actors."""

@@ -1,0 +1,94 @@
+"""What an agent sees."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from device_farm.actions import Action, Box, Kind, Target
+
+
+class Element(NamedTuple):
+    """One node of the UI tree. A tuple, because thousands a second cross between processes."""
+
+    bounds: tuple[int, int, int, int]
+    """Left, top, right and bottom, in the pixels of `Screen.size`."""
+    text: str = ""
+    """Never the content of a password field, nor an empty field's hint."""
+    description: str = ""
+    hint: str = ""
+    resource_id: str = ""
+    role: str = ""
+    """The platform's class name, such as `android.widget.Button`."""
+    package: str = ""
+    depth: int = 0
+    """0 for a window. An element's children follow it, one deeper."""
+    clickable: bool = False
+    editable: bool = False
+    checkable: bool = False
+    checked: bool = False
+    focused: bool = False
+    selected: bool = False
+    scrollable: bool = False
+    password: bool = False
+    enabled: bool = True
+
+    @property
+    def short_id(self) -> str:
+        return self.resource_id.rpartition("/")[2]
+
+    @property
+    def name(self) -> str:
+        """What to call it. A field keeps its name as it is filled in; a mere container has none."""
+        if self.editable:
+            return self.description or self.hint or self.short_id or "field"
+        return self.text or self.description or (self.short_id if self.clickable or self.checkable else "")
+
+
+@dataclass(frozen=True)
+class Screen:
+    size: tuple[int, int]
+    """Width and height as shown, so they swap when the phone turns."""
+    app: str = ""
+    """The package in the foreground."""
+    elements: tuple[Element, ...] | None = None
+    """In document order."""
+    screenshot: bytes | None = None
+    """A PNG or JPEG file."""
+    missing: str = ""
+    """Why the elements or the screenshot are None."""
+
+    def looks_like(self, other: "Screen") -> bool:
+        """Whether nothing that matters differs; the status bar's clock does not."""
+        if self.elements is None or other.elements is None:
+            return self.screenshot == other.screenshot
+        return self.app == other.app and self._content() == other._content()
+
+    def _content(self) -> list[Element]:
+        bar = self.size[1] * 0.07
+        return [e for e in self.elements or () if e.bounds[3] > bar or e.package != "com.android.systemui"]
+
+    def box(self, element: Element) -> Box:
+        width, height = self.size
+        left, top, right, bottom = element.bounds
+        return max(left / width, 0), max(top / height, 0), min(right / width, 1), min(bottom / height, 1)
+
+    def touch(self, element: Element, kind: Kind = "tap") -> Target:
+        """A touch at the element's centre."""
+        left, top, right, bottom = box = self.box(element)
+        return Target(Action(kind, (left + right) / 2, (top + bottom) / 2), box)
+
+    def named(self, name: str) -> Element | None:
+        """The element of that name; of several, the first that can be pressed, as a button under its title."""
+        found = [e for e in self.elements or () if e.name == name]
+        return min(found, key=lambda e: not (e.clickable or e.editable), default=None)
+
+    def element_at(self, x: float, y: float) -> Element | None:
+        """The smallest named element under a point."""
+        across, down = x * self.size[0], y * self.size[1]
+        under = [
+            e
+            for e in reversed(self.elements or ())
+            if e.bounds[0] <= across <= e.bounds[2] and e.bounds[1] <= down <= e.bounds[3] and e.name
+        ]
+        return min(
+            under, key=lambda e: (e.bounds[2] - e.bounds[0]) * (e.bounds[3] - e.bounds[1]), default=None
+        )

@@ -1,0 +1,117 @@
+"""Conditions on a screen, an answer or the phone's state."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from device_farm.screen import Element, Screen
+from device_farm.yaml_files import Schema
+
+_NUMBER = re.compile(r"(?<![\d.])(?:(?<!\w)-)?\d+(?:,\d{3})*(?:\.\d+)?")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What checks may read, at one moment of an episode."""
+
+    screen: Screen | None
+    state: Mapping[str, str] = field(default_factory=dict)
+    """What each probe printed."""
+    answer: str | None = None
+    asked: bool = False
+
+
+class Check(Schema):
+    """One condition. Give exactly one of `probe`, `screen`, `app`, `answer` and `asked`."""
+
+    probe: str | None = None
+    equals: str | None = None
+    contains: str | None = None
+    matches: str | None = None
+    screen: str | None = None
+    """An element with this text, description, hint or id is showing."""
+    checked: bool | None = None
+    app: str | None = None
+    """This app is in the foreground."""
+    answer: str | None = None
+    type: Literal["text", "number", "choice"] = "text"
+    choices: tuple[str, ...] = ()
+    asked: Literal[True, "true"] | None = None
+    """The agent put a question to the user."""
+    negate: bool = False
+
+    @model_validator(mode="after")
+    def _one_subject(self) -> Self:
+        if sum(x is not None for x in (self.probe, self.screen, self.app, self.answer, self.asked)) != 1:
+            raise ValueError("a check needs exactly one of probe, screen, app, answer and asked")
+        if sum(x is not None for x in (self.equals, self.contains, self.matches)) != (self.probe is not None):
+            raise ValueError("a probe check, and no other, takes exactly one of equals, contains and matches")
+        if self.checked is not None and self.screen is None:
+            raise ValueError("`checked` belongs to a screen check")
+        if (self.type == "choice") != bool(self.choices):
+            raise ValueError("an answer of type choice, and no other, lists its choices")
+        try:
+            re.compile(self.matches or "")
+        except re.error as error:
+            raise ValueError(f"`matches` is not a regular expression: {error}") from error
+        return self
+
+    def holds(self, evidence: Evidence) -> bool | None:
+        """None if what it reads is missing."""
+        found = self._found(evidence)
+        return None if found is None else found != self.negate
+
+    def _found(self, evidence: Evidence) -> bool | None:
+        if self.asked:
+            return evidence.asked
+        if self.answer is not None:
+            return evidence.answer is not None and self._is_right(self.answer, evidence.answer)
+        if self.probe is not None:
+            output = evidence.state.get(self.probe)
+            return None if output is None else self._fits(output)
+        screen = evidence.screen
+        if self.app is not None:
+            return None if screen is None else screen.app == self.app
+        if screen is None or screen.elements is None:
+            return None
+        return any(
+            self.checked in (None, e.checked) for e in screen.elements if is_called(e, str(self.screen))
+        )
+
+    def _fits(self, output: str) -> bool:
+        if self.equals is not None:
+            return output.strip() == self.equals
+        if self.contains is not None:
+            return self.contains in output
+        return re.search(str(self.matches), output, re.MULTILINE) is not None
+
+    def _is_right(self, wanted: str, given: str) -> bool:
+        if self.type == "number":
+            return len(_numbers(given)) == 1 and _numbers(given) == _numbers(wanted)
+        if self.type == "choice":
+            # Longest first, so that "not enabled" is not also read as "enabled".
+            choices = sorted(map(_plain, self.choices), key=len, reverse=True)
+            named = re.findall(rf"(?<!\w)(?:{'|'.join(map(re.escape, choices))})(?!\w)", _plain(given))
+            return set(named) == {_plain(wanted)}
+        return _plain(given) == _plain(wanted)
+
+    def __str__(self) -> str:
+        return ", ".join(f"{key}: {value}" for key, value in self.model_dump(exclude_defaults=True).items())
+
+
+def is_called(element: Element, name: str) -> bool:
+    """Whether a task's name for an element fits this one."""
+    return name in (element.text, element.description, element.hint, element.resource_id, element.short_id)
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).strip("\"'“”.。 ")
+
+
+def _numbers(text: str) -> set[Decimal]:
+    return {Decimal(number.replace(",", "")) for number in _NUMBER.findall(_plain(text))}

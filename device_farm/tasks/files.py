@@ -1,0 +1,70 @@
+"""Loads templates from task files."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from device_farm.errors import InputError
+from device_farm.tasks.schema import TaskFile
+from device_farm.tasks.template import Template
+from device_farm.yaml_files import read_yaml
+
+BUILTIN = "builtin"
+"""Stands for the folder of tasks that ship with the virtual phone."""
+_BUILTIN_FOLDER = Path(__file__).parents[1] / "sim" / "tasks"
+
+
+def load_templates(sources: Iterable[str | Path]) -> list[Template]:
+    """The templates in some files, folders of files, or `builtin`."""
+    sources = list(sources)
+    read: dict[Path, TaskFile] = {}
+    templates: dict[str, Template] = {}
+    for path in {path.resolve(): path for source in sources for path in _files(source)}.values():
+        parts = _with_includes(path, read, ())
+        shared = _merge(parts.values())
+        for spec in read[path.resolve()].templates:
+            if spec.id in templates:
+                raise InputError(f"{path}: two templates are called {spec.id}; rename one")
+            try:
+                templates[spec.id] = Template(spec, shared)
+            except ValueError as error:
+                raise InputError(f"{path}: {spec.id}: {error}") from error
+    if not templates:
+        raise InputError(f"No templates in {', '.join(map(str, sources))}; list them under `templates:`")
+    return list(templates.values())
+
+
+def _files(source: str | Path) -> list[Path]:
+    path = _BUILTIN_FOLDER if source == BUILTIN else Path(source).expanduser()
+    if not path.is_dir():
+        return [path]
+    visible = (file for file in path.iterdir() if not file.name.startswith("."))
+    return sorted(file for file in visible if file.suffix.lower() in (".yaml", ".yml"))
+
+
+def _with_includes(path: Path, read: dict[Path, TaskFile], through: tuple[Path, ...]) -> dict[Path, TaskFile]:
+    """A file, after all that it includes."""
+    real = path.resolve()
+    if real in through:
+        raise InputError(f"{path} includes itself")
+    if real not in read:
+        read[real] = read_yaml(path, TaskFile)
+    parts: dict[Path, TaskFile] = {}
+    for name in read[real].include:
+        included = _BUILTIN_FOLDER / "phone.yaml" if name == BUILTIN else path.parent / name
+        parts |= _with_includes(included, read, (*through, real))
+    return parts | {real: read[real]}
+
+
+def _merge(files: Iterable[TaskFile]) -> TaskFile:
+    merged = TaskFile()
+    for file in files:
+        merged = TaskFile.model_construct(
+            apps=merged.apps | file.apps,
+            pools=merged.pools | file.pools,
+            probes=merged.probes | file.probes,
+            may_change=merged.may_change | file.may_change,
+            setup=merged.setup + file.setup,
+            teardown=file.teardown + merged.teardown,
+            provocations=merged.provocations + file.provocations,
+        )
+    return merged

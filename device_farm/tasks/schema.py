@@ -1,0 +1,95 @@
+"""The format of a task file."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from device_farm.tasks.task import Plan, Script, Split
+from device_farm.yaml_files import Schema
+
+VERSION = 1
+
+Value = str | dict[str, str]
+"""A parameter's value; `{name.field}` reads a mapping."""
+
+
+def _as_list(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given
+
+
+def _as_source(given: Any) -> Any:
+    return (
+        {"values": given} if isinstance(given, list) else {"pool": given} if isinstance(given, str) else given
+    )
+
+
+class Source(Schema):
+    """Where a parameter's values come from. A bare list means `values`, and a bare name a `pool`."""
+
+    values: tuple[Value, ...] = ()
+    pool: str | None = None
+    range: tuple[int, int] | None = None
+    """Whole numbers, both ends included."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if bool(self.values) + (self.pool is not None) + (self.range is not None) != 1:
+            raise ValueError("a parameter needs a list of values, a pool's name, or `range: [first, last]`")
+        if self.range and not 0 <= self.range[1] - self.range[0] < 10**12:
+            raise ValueError("a range runs from its lowest number to its highest, and holds under 10^12")
+        return self
+
+
+Sources = dict[str, Annotated[Source, BeforeValidator(_as_source)]]
+
+
+class TemplateSpec(Script):
+    id: str = Field(pattern=r"^[\w.-]+$")
+    instruction: Annotated[tuple[str, ...], BeforeValidator(_as_list), Field(min_length=1)]
+    """One wording, or several."""
+    params: Sources = {}
+    """Each combination is one instance."""
+    extras: Sources = {}
+    """Drawn afresh for each task, such as look-alike rows. They do not make a new instance."""
+    max_steps: int | None = Field(None, ge=1, le=1000)
+    split: Split | None = None
+    """Puts every instance in one split, in place of the hash."""
+
+    @model_validator(mode="after")
+    def _can_be_judged(self) -> Self:
+        if not self.checks:
+            raise ValueError(f"{self.id} has no checks, so nothing could tell a pass from a fail")
+        if both := self.params.keys() & self.extras.keys():
+            raise ValueError(f"{self.id} has {min(both)!r} in both params and extras; rename one")
+        return self
+
+
+class Provocation(Plan):
+    """A plan before its `{variant}` and `{step}` are drawn."""
+
+    variants: tuple[str, ...] = Field(("",), min_length=1)
+    unseen_variants: tuple[str, ...] = ()
+    weight: float = Field(1, gt=0)
+    """How often it is drawn, against the others."""
+
+
+class TaskFile(Schema):
+    """Everything but `templates` is shared with the files that include this one."""
+
+    version: int = VERSION
+    include: tuple[str, ...] = ()
+    apps: dict[str, str] = {}
+    pools: dict[str, Annotated[tuple[Value, ...], Field(min_length=1)]] = {}
+    probes: dict[str, str] = {}
+    may_change: dict[str, str | None] = {}
+    setup: tuple[str, ...] = ()
+    teardown: tuple[str, ...] = ()
+    provocations: tuple[Provocation, ...] = ()
+    templates: tuple[TemplateSpec, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _not_newer(cls, given: Any) -> Any:
+        if isinstance(given, dict) and str(given.get("version", VERSION)) != str(VERSION):
+            raise ValueError(f"this release reads task files of version {VERSION}; upgrade phone-flywheel")
+        return given

@@ -1,0 +1,1 @@
+"""The product: what a person runs and sees, and the wiring."""

@@ -1,0 +1,1 @@
+"""The benchmark: rounds drawn to quotas, which get harder."""

@@ -1,0 +1,1 @@
+"""Models: how they read a screen, act and learn."""

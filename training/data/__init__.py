@@ -1,0 +1,1 @@
+"""From episodes and samples to what a trainer reads."""

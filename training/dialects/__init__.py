@@ -1,0 +1,1 @@
+"""How a model is told about a screen, and how its reply is read."""

@@ -1,0 +1,1 @@
+"""The trainers. Each takes a checkpoint and writes another."""
