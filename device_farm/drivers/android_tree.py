@@ -1,0 +1,123 @@
+"""Reads an Android UI tree, as `uiautomator dump`, uiautomator2 or Appium writes it."""
+
+import io
+import re
+from collections.abc import Iterator
+
+from lxml import etree
+
+from device_farm.screen import Element, Screen
+
+MAX_BYTES = 20_000_000
+
+_SYSTEM_UI = "com.android.systemui"
+_BOUNDS = re.compile(r"\[(-?\d{1,10}),(-?\d{1,10})\]\[(-?\d{1,10}),(-?\d{1,10})\]")
+_FIELDS = ("EditText", "AutoCompleteTextView", "SearchAutoComplete")
+
+
+def read_tree(data: bytes) -> Screen:
+    """The screen that a dump describes. Raises ValueError, with the reason, if it describes none.
+
+    A dump of a dialog alone does not say how large the screen is; its size is then the dialog's far corner.
+    """
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"it is over {MAX_BYTES // 10**6} MB, which no UI tree is")
+    root = _parse(data)
+    elements = tuple(_elements(root))
+    if not elements:
+        raise ValueError("the hierarchy is empty: nothing in it is on the screen")
+    windows = [element for element in elements if element.depth == 0]
+    width = max(_number(root.get("width")), *(window.bounds[2] for window in windows))
+    height = max(_number(root.get("height")), *(window.bounds[3] for window in windows))
+    return Screen((width, height), _foreground(windows, height), elements)
+
+
+def _parse(data: bytes) -> etree._Element:
+    # uiautomator can print a stack trace before the tree, and always prints a line after it.
+    source = io.BytesIO(data[max(data.find(b"<hierarchy"), 0) :])
+    events = etree.iterparse(source, events=("start", "end"), resolve_entities=False, no_network=True)
+    root = None
+    try:
+        for event, node in events:
+            if root is None:
+                root = _checked_root(node)
+            elif event == "end" and node is root:
+                return root
+    except etree.XMLSyntaxError as error:
+        if root is not None:
+            raise ValueError(f"the XML is cut off or damaged: {error.msg}") from error
+    said = data[:1000].decode(errors="replace").strip().partition("\n")[0].strip()[:200]
+    raise ValueError(f"it is not a UI tree; it starts with {said!r}" if said else "it is empty")
+
+
+def _checked_root(node: etree._Element) -> etree._Element:
+    if node.tag == "AppiumAUT" or node.tag.startswith("XCUIElementType"):
+        raise ValueError("it is an iOS tree; only Android trees can be read")
+    if node.tag != "hierarchy":
+        raise ValueError(f"it is not an Android UI tree: its root is <{node.tag[:80]}>, not <hierarchy>")
+    if node.getroottree().docinfo.internalDTD is not None:
+        raise ValueError("it has a DOCTYPE, which no UI tree has")
+    return node
+
+
+def _elements(root: etree._Element) -> Iterator[Element]:
+    pending = [(node, 0) for node in reversed(root)]
+    while pending:
+        node, depth = pending.pop()
+        if not isinstance(node.tag, str):
+            continue
+        # A web page's containers can have no area while their children are in full view.
+        if element := _shown(node, depth):
+            yield element
+            depth += 1
+        pending += [(child, depth) for child in reversed(node)]
+
+
+def _shown(node: etree._Element, depth: int) -> Element | None:
+    get = node.get
+    found = _BOUNDS.fullmatch(get("bounds", ""))
+    if not found or "false" in (get("displayed"), get("visible-to-user")):
+        return None
+    left, top, right, bottom = map(int, found.groups())
+    if right <= max(left, 0) or bottom <= max(top, 0):
+        return None
+    role, text, hint = get("class") or node.tag, get("text", ""), get("hint", "")
+    password = get("password") == "true"
+    editable = role.endswith(_FIELDS) or get("editable") == "true"
+    if get("showing-hint") == "true" or (editable and text == hint):
+        text, hint = "", hint or text
+    return Element(
+        bounds=(left, top, right, bottom),
+        text="" if password else text,
+        description=get("content-desc", ""),
+        hint=hint,
+        resource_id=get("resource-id", ""),
+        role=role,
+        package=get("package", ""),
+        depth=depth,
+        clickable=get("clickable") == "true",
+        editable=editable,
+        checkable=get("checkable") == "true",
+        checked=get("checked") == "true",
+        focused=get("focused") == "true",
+        selected=get("selected") == "true",
+        scrollable=get("scrollable") == "true",
+        password=password,
+        enabled=get("enabled") != "false",
+    )
+
+
+def _foreground(windows: list[Element], height: int) -> str:
+    """The package of the largest window. Dumps list windows in no fixed order, so order only breaks ties."""
+
+    def rank(window: Element) -> tuple[bool, int]:
+        left, top, right, bottom = window.bounds
+        is_bar = window.package == _SYSTEM_UI and bottom - top < height / 5
+        is_keyboard = "inputmethod" in window.package
+        return not (is_bar or is_keyboard), (right - left) * (bottom - top)
+
+    return max(reversed(windows), key=rank).package
+
+
+def _number(text: str | None) -> int:
+    return int(text) if text and re.fullmatch(r"\d{1,6}", text) else 0
