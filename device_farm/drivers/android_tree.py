@@ -1,6 +1,5 @@
 """Reads an Android UI tree, as `uiautomator dump`, uiautomator2 or Appium writes it."""
 
-import io
 import re
 from collections.abc import Iterator
 
@@ -33,21 +32,19 @@ def read_tree(data: bytes) -> Screen:
 
 
 def _parse(data: bytes) -> etree._Element:
-    # uiautomator can print a stack trace before the tree, and always prints a line after it.
-    source = io.BytesIO(data[max(data.find(b"<hierarchy"), 0) :])
-    events = etree.iterparse(source, events=("start", "end"), resolve_entities=False, no_network=True)
-    root = None
+    # uiautomator can print a stack trace before the tree, and prints a line after it.
+    start = data.find(b"<hierarchy")
+    xml, end, _ = data[max(start, 0) :].partition(b"</hierarchy>")
     try:
-        for event, node in events:
-            if root is None:
-                root = _checked_root(node)
-            elif event == "end" and node is root:
-                return root
+        root = etree.fromstring(xml + end, etree.XMLParser(resolve_entities=False, no_network=True))
     except etree.XMLSyntaxError as error:
-        if root is not None:
+        if start >= 0 or data.lstrip().startswith(b"<"):
             raise ValueError(f"the XML is cut off or damaged: {error.msg}") from error
-    said = data[:1000].decode(errors="replace").strip().partition("\n")[0].strip()[:200]
-    raise ValueError(f"it is not a UI tree; it starts with {said!r}" if said else "it is empty")
+        if b"\0" in data[:100]:
+            raise ValueError("it is not UTF-8 text; save the tree as UTF-8") from error
+        said = data[:200].decode(errors="replace").strip().partition("\n")[0].strip()
+        raise ValueError(f"it is not a UI tree; it says {said!r}" if said else "it is empty") from error
+    return _checked_root(root)
 
 
 def _checked_root(node: etree._Element) -> etree._Element:
