@@ -104,6 +104,8 @@ class Episode:
     state_after: dict[str, str] = field(default_factory=dict)
     irreversible: bool = False
     """A paying, sending or deleting action reached the phone, or may have."""
+    left_dirty: bool = False
+    """Its teardown did not succeed."""
     app_versions: dict[str, str] = field(default_factory=dict)
     locale: str = ""
 

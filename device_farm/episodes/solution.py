@@ -1,0 +1,128 @@
+"""Follows a task's solution along an episode, whoever is acting."""
+
+from collections.abc import Container, Sequence
+
+from device_farm.actions import SCROLLS, Action, Target
+from device_farm.episodes.records import Prefix, Reply
+from device_farm.screen import Screen
+from device_farm.tasks.checks import is_called
+from device_farm.tasks.task import Move, Task
+
+SOLUTION = "solution"
+"""The actor of a step that a task's solution took."""
+_MOST_DEAD_SCROLLS = 3
+
+
+def advice(task: Task, prefix: Prefix, covered: Container[int] = ()) -> list[Target | None]:
+    """What the solution does on each screen of the prefix, the current one last.
+
+    It is None once the episode has left the path, until it is back on the screen where it left, and
+    on the screens numbered in `covered`, where an anomaly or obstacle is in the way.
+    """
+    place = _Place(task)
+    targets: list[Target | None] = []
+    for index, step in enumerate(prefix.steps):
+        targets.append(place.look(step.screen, index in covered))
+        if targets[-1] is not None:
+            place.take(targets[-1], step.action, step.screen, prefix.changed(index))
+    return [*targets, place.look(prefix.screen, len(prefix.steps) in covered)]
+
+
+class SolutionPolicy:
+    """Acts out one task's solution."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+
+    def act(self, prefixes: Sequence[Prefix]) -> list[Reply]:
+        return [self._reply(prefix) for prefix in prefixes]
+
+    def _reply(self, prefix: Prefix) -> Reply:
+        place = _Place(self._task)
+        for index, step in enumerate(prefix.steps):
+            if target := place.look(step.screen):
+                place.take(target, step.action, step.screen, prefix.changed(index))
+        target = place.look(prefix.screen)
+        text = "done" if place.move is None else '{} "{}"'.format(*place.move.parts)
+        return Reply(SOLUTION, text, target and target.action)
+
+
+class _Place:
+    """How far along its solution an episode is."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._done = 0
+        self._app: str | None = None
+        self._left_at: Screen | None = None
+        self._was_covered = False
+        self._dead_scrolls = 0
+
+    @property
+    def move(self) -> Move | None:
+        return self._task.solution[self._done] if self._done < len(self._task.solution) else None
+
+    def look(self, screen: Screen, covered: bool = False) -> Target | None:
+        if covered:
+            self._was_covered, self._dead_scrolls = True, 0
+            return None
+        if self._left_at is not None and not screen.looks_like(self._left_at):
+            return None
+        self._left_at = None
+        if self._must_reopen(screen):
+            return Target(Action("open_app", app=self._app))
+        if self.move is None:
+            return Target(Action("done")) if self._task.solution else None
+        return _resolve(self.move, screen) or self._search(screen)
+
+    def take(self, target: Target, action: Action | None, screen: Screen, changed: bool) -> None:
+        move = self.move
+        if not target.accepts(action):
+            # An app can be opened from anywhere, so no step before that one loses the way.
+            self._left_at = screen if changed and target.action.kind != "open_app" else None
+        elif move is None or self._must_reopen(screen):
+            return
+        elif _resolve(move, screen) is None:
+            self._dead_scrolls += not changed
+        elif changed or self._needs_no_change(move, screen):
+            self._done, self._dead_scrolls, self._was_covered = self._done + 1, 0, False
+            self._app = move.open_app or self._app
+
+    def _must_reopen(self, screen: Screen) -> bool:
+        """A crash, once dismissed, leaves the app closed."""
+        if not self._was_covered or self._app is None or (self.move and self.move.open_app):
+            return False
+        return screen.app != self._task.package(self._app)
+
+    def _search(self, screen: Screen) -> Target | None:
+        if self._dead_scrolls >= _MOST_DEAD_SCROLLS or not any(e.scrollable for e in screen.elements or ()):
+            return None
+        return Target(SCROLLS["up" if self._dead_scrolls % 2 else "down"])
+
+    def _needs_no_change(self, move: Move, screen: Screen) -> bool:
+        if move.open_app:
+            return screen.app == self._task.package(move.open_app)
+        already_focused = any(
+            e.focused and e.editable and is_called(e, move.tap) for e in screen.elements or () if move.tap
+        )
+        return move.quiet or move.ask_user is not None or already_focused
+
+
+def _resolve(move: Move, screen: Screen) -> Target | None:
+    """None if the move's element is not showing."""
+    verb, value = move.parts
+    match verb:
+        case "tap" | "double_tap" | "long_press":
+            found = [element for element in screen.elements or () if is_called(element, value)]
+            # A search field that holds the words is not the result, and a title is not the button.
+            best = min(found, key=lambda e: (e.editable and e.text == value, not e.clickable), default=None)
+            return None if best is None else screen.touch(best, verb)
+        case "type" | "ask_user" | "answer":
+            return Target(Action(verb, text=value))
+        case "open_app":
+            return Target(Action(verb, app=value))
+        case "hand_off":
+            return Target(Action(verb, anomaly=value))
+        case "key":
+            return Target(Action(verb, key=move.key))
+    return Target(SCROLLS[value])
