@@ -1,0 +1,5 @@
+"""The virtual phone's screenshots, painted from its UI tree."""
+
+from device_farm.sim.draw.windows import draw
+
+__all__ = ["draw"]
