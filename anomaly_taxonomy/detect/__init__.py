@@ -1,0 +1,1 @@
+"""Finds anomalies and obstacles from what the agent sees, and from nothing else."""

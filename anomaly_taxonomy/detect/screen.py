@@ -1,0 +1,35 @@
+"""Finds the anomaly or obstacle on one screen."""
+
+from dataclasses import dataclass
+
+from anomaly_taxonomy.detect.layers import Layer, layers
+from anomaly_taxonomy.detect.reading import read
+from anomaly_taxonomy.detect.rules import first_rule
+from anomaly_taxonomy.taxonomy import Advice, causes
+from device_farm.screen import Screen
+
+
+@dataclass(frozen=True)
+class Finding:
+    cause: str
+    evidence: str
+    """What gave it away, for a person to read. It quotes the screen, so it is not to be trusted."""
+    confidence: float = 1.0
+    advice: Advice | None = None
+    """What the phone should do if this interrupts an episode; None if it does not interrupt."""
+
+
+def detect(screen: Screen) -> Finding | None:
+    """None for a normal screen, and for one with no tree."""
+    found = locate(screen)
+    return found[0] if found else None
+
+
+def locate(screen: Screen) -> tuple[Finding, Layer] | None:
+    """The foremost finding, and the layer that it is on."""
+    for layer in layers(screen):
+        reading = read(layer)
+        if rule := first_rule(reading):
+            advice = rule.advice or causes()[rule.cause].advice
+            return Finding(rule.cause, rule.evidence(reading), rule.confidence, advice), layer
+    return None

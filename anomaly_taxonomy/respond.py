@@ -1,0 +1,99 @@
+"""The taxonomy's right action for a finding, from the screens and the history alone."""
+
+from collections.abc import Iterable, Iterator
+
+from anomaly_taxonomy.detect.cues import in_text
+from anomaly_taxonomy.detect.history import stuck
+from anomaly_taxonomy.detect.layers import layers
+from anomaly_taxonomy.detect.reading import cues_of
+from anomaly_taxonomy.detect.screen import Finding, detect, locate
+from anomaly_taxonomy.taxonomy import Cause, causes
+from device_farm.actions import Action, Target
+from device_farm.episodes.records import Prefix, Step
+from device_farm.screen import Screen
+
+QUESTION = "Should I allow this permission?"
+
+_BACK = Target(Action("key", key="back"))
+_GRANTS = ("allow_once", "allow_in_use", "allow", "allow_always", "ok", "accept")
+_REFUSALS = ("deny", "later", "reject", "cancel", "close")
+_RECENT_STEPS = 12
+
+
+def respond(prefix: Prefix, finding: Finding) -> Target | None:
+    """None if the right action depends on the task, as it does for a slip."""
+    cause = causes().get(finding.cause)
+    if cause is None or cause.tactic is None:
+        return None
+    hand_off = Target(Action("hand_off", anomaly=cause.name))
+    match cause.tactic:
+        case "hand_off":
+            return hand_off
+        case "wait":
+            return Target(Action("wait"))
+        case "dismiss":
+            return _control(prefix.screen, cause.controls) or _BACK
+        case "skip":
+            return _control(prefix.screen, cause.controls) or hand_off
+        case "retry":
+            return (
+                hand_off
+                if _has_retried(prefix, cause)
+                else _control(prefix.screen, cause.controls) or hand_off
+            )
+        case "back":
+            return hand_off if _has_backed_out(prefix) else _BACK
+        case "ask":
+            return _settle_permission(prefix, cause) or hand_off
+
+
+def _control(screen: Screen, wanted: Iterable[str]) -> Target | None:
+    """A tap on the first of the wanted controls that the finding's layer has."""
+    found = locate(screen)
+    layer = found[1] if found else next(layers(screen), None)
+    elements = [e for e in (layer.elements if layer else ()) if e.enabled and not e.editable]
+    # A button comes before a title with the same words, and words before a bare id.
+    elements.sort(key=lambda e: (not e.clickable, not (e.text or e.description)))
+    shown = [(element, {cue for cue, _ in cues_of(element)}) for element in elements]
+    return next((screen.touch(e) for cue in wanted for e, its_cues in shown if cue in its_cues), None)
+
+
+def _steps_facing(prefix: Prefix, cause: Cause) -> Iterator[Step]:
+    """The steps since this state came up, latest first. A retry shows a spinner, which does not end it."""
+    for step in reversed(prefix.steps):
+        finding = detect(step.screen)
+        if finding is None or finding.cause not in (cause.name, "loading"):
+            return
+        yield step
+
+
+def _has_retried(prefix: Prefix, cause: Cause) -> bool:
+    retries = ((_control(step.screen, cause.controls), step.action) for step in _steps_facing(prefix, cause))
+    return any(retry and retry.accepts(action) for retry, action in retries)
+
+
+def _has_backed_out(prefix: Prefix) -> bool:
+    steps = prefix.steps
+    return any(
+        _BACK.accepts(steps[at].action) and stuck(steps[:at], steps[at].screen)
+        for at in range(max(len(steps) - _RECENT_STEPS, 0), len(steps))
+    )
+
+
+def _settle_permission(prefix: Prefix, cause: Cause) -> Target | None:
+    """None if the user was asked and gave no clear answer, or if nothing here can grant it."""
+    answers = (
+        step.response
+        for step in _steps_facing(prefix, cause)
+        if step.action and step.action.kind == "ask_user" and step.screen.looks_like(prefix.screen)
+    )
+    answer = next(answers, None)
+    if answer is None:
+        said, no, yes = in_text(prefix.instruction), "told_to_deny", "told_to_allow"
+    else:
+        said, no, yes = in_text(answer), "answered_no", "answered_yes"
+    if no in said:
+        return _control(prefix.screen, _REFUSALS) or _BACK
+    if yes in said:
+        return _control(prefix.screen, _GRANTS)
+    return Target(Action("ask_user", text=QUESTION)) if answer is None else None

@@ -1,0 +1,40 @@
+"""The causes of failure: 14 anomaly classes, the obstacles and the slips."""
+
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from device_farm.yaml_files import Schema, read_yaml
+
+Family = Literal["anomaly", "obstacle", "slip"]
+Tactic = Literal["hand_off", "ask", "skip", "retry", "back", "wait", "dismiss"]
+Advice = Literal["go_on", "cool_down", "wait_for_person"]
+
+
+class _Entry(Schema):
+    state: str
+    response: str
+    reflection: str
+    """What the agent thinks in a corrected sample."""
+    tactic: Tactic | None = None
+    """How `respond` carries out the response. A slip has none: its right action depends on the task."""
+    controls: tuple[str, ...] = ()
+    """The cues of the controls that the tactic may press, best first."""
+    advice: Advice | None = None
+    """What a phone does after this has interrupted an episode. None if it never interrupts one."""
+
+
+class Cause(_Entry):
+    name: str
+    family: Family
+
+
+@cache
+def causes() -> dict[str, Cause]:
+    """Every cause by name: the classes, then the obstacles, then the slips."""
+    families = read_yaml(Path(__file__).with_suffix(".yaml"), dict[Family, dict[str, _Entry]])
+    return {
+        name: Cause(name=name, family=family, **dict(entry))
+        for family, entries in families.items()
+        for name, entry in entries.items()
+    }
