@@ -1,0 +1,163 @@
+"""Carries shell commands to one Android phone through the adb server."""
+
+import re
+import struct
+import subprocess
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+import adbutils
+from adbutils.errors import AdbConnectionError, AdbError, AdbTimeout
+
+from device_farm.errors import DeviceError, InputError
+
+TIMEOUT_S = 30.0
+MAX_COMMAND_BYTES = 60_000
+"""A request to the adb server states its length in four hex digits."""
+MAX_OUTPUT_BYTES = 100_000_000
+
+T = TypeVar("T")
+
+_PACKET = struct.Struct("<BI")
+_STDOUT, _STDERR, _EXIT = 1, 2, 3
+_CURES = {
+    "unauthorized": "Unlock it and accept the “Allow USB debugging?” prompt.",
+    "authorizing": "Unlock it and accept the “Allow USB debugging?” prompt.",
+    "permissions": "Add a udev rule for it, join the plugdev group, and plug it in again.",
+    "offline": "Plug it in again, or turn USB debugging off and on.",
+    "not found": "Check the cable and that USB debugging is on; `adb devices` lists the serials.",
+    "more than one": "Several phones share this serial; connect each by HOST:PORT.",
+}
+
+
+class _Dropped(DeviceError):
+    """The command may have reached the phone, and its answer did not come back."""
+
+
+class AdbLink:
+    """Sends a command once, unless told that it only reads.
+
+    adbutils' own `shell` has no deadline for a whole command, and takes a lost phone for an empty answer.
+    """
+
+    def __init__(self, serial: str) -> None:
+        if not serial.strip() or not serial.isprintable() or len(serial) > 255:
+            raise InputError(f"{serial[:80]!r} is not a serial; give one from `adb devices`, or HOST:PORT")
+        self.serial = serial
+        self._client = adbutils.AdbClient(socket_timeout=TIMEOUT_S)
+
+    def run(self, command: str, timeout_s: float = TIMEOUT_S) -> tuple[int, str]:
+        """The exit status and the output of a command that may change the phone."""
+        stream = self._request("shell,v2,raw:", command, timeout_s)
+        output, at = bytearray(), 0
+        while at + _PACKET.size < len(stream):
+            kind, length = _PACKET.unpack_from(stream, at)
+            at += _PACKET.size
+            if kind == _EXIT:
+                return stream[at], output.decode(errors="replace")
+            if kind in (_STDOUT, _STDERR):
+                output += stream[at : at + length]
+            at += length
+        raise self._dropped(command, "the connection closed")
+
+    def read(self, command: str) -> str:
+        """The output of a command that changes nothing."""
+        return _again_if_dropped(lambda: self.run(command)[1])
+
+    def capture(self, command: str) -> bytes:
+        """Like `read`, as bytes and on a raw terminal, which gives the command a `/dev/tty`.
+
+        Nothing marks the end of such output, so the caller checks that it is whole.
+        """
+        return _again_if_dropped(lambda: self._request("exec:", command, TIMEOUT_S))
+
+    def _request(self, service: str, command: str, timeout_s: float) -> bytes:
+        if "\0" in command or len(command.encode()) > MAX_COMMAND_BYTES:
+            raise DeviceError(
+                f"{self.serial}: adb cannot carry a command that holds a NUL or is over "
+                f"{MAX_COMMAND_BYTES:,} bytes. Split it."
+            )
+        with self._open() as connection:
+            deadline, received = time.monotonic() + timeout_s, bytearray()
+            try:
+                connection.conn.settimeout(timeout_s)
+                connection.send_command(service + command)
+                connection.check_okay()
+                while chunk := connection.recv(1 << 20):
+                    received += chunk
+                    if len(received) > MAX_OUTPUT_BYTES:
+                        limit = f"{MAX_OUTPUT_BYTES // 10**6} MB"
+                        raise DeviceError(f"{self.serial}: {_name(command)} printed over {limit}. Filter it.")
+                    if (left := deadline - time.monotonic()) <= 0:
+                        raise AdbTimeout
+                    connection.conn.settimeout(left)
+            except AdbTimeout as error:
+                raise DeviceError(
+                    f"{self.serial} did not finish {_name(command)} in {timeout_s:g} s, and it may still "
+                    "take effect. If the phone is frozen, restart it."
+                ) from error
+            except (AdbError, OSError) as error:
+                raise self._dropped(command, str(error)) from error
+        return bytes(received)
+
+    def _open(self) -> adbutils.AdbConnection:
+        """A connection that the server has switched to the phone. Nothing is sent to the phone yet."""
+        try:
+            try:
+                return self._select()
+            except AdbError as error:
+                if not (re.fullmatch(r".+:\d+", self.serial) and re.search("not found|offline", str(error))):
+                    raise
+            return self._reconnect()
+        except (AdbConnectionError, AdbTimeout, subprocess.TimeoutExpired, OSError) as error:
+            raise DeviceError(
+                f"{self.serial}: the adb server at {self._client.host}:{self._client.port} does not answer "
+                f"({error}). Check ANDROID_ADB_SERVER_HOST and ANDROID_ADB_SERVER_PORT."
+            ) from error
+        except AdbError as error:
+            cause = str(error).partition("\n")[0].rstrip(".")
+            cure = next((cure for cue, cure in _CURES.items() if cue in cause), "See `adb devices`.")
+            raise DeviceError(f"{self.serial} cannot be reached: {cause}. {cure}") from error
+
+    def _select(self) -> adbutils.AdbConnection:
+        connection = self._client.make_connection()
+        try:
+            connection.send_command(f"host:transport:{self.serial}")
+            connection.check_okay()
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _reconnect(self) -> adbutils.AdbConnection:
+        # The server keeps a dropped address listed as offline, and calls that "already connected".
+        self._client.disconnect(self.serial)
+        try:
+            answer = self._client.connect(self.serial)
+        except AdbTimeout:
+            answer = f"no answer in {TIMEOUT_S:g} s"
+        if not re.search("connected to|authenticate", answer):
+            raise DeviceError(
+                f"{self.serial} cannot be reached: {answer.strip()}. Check that the phone is on this network "
+                "and listens on that port (`adb tcpip 5555`, or Wireless debugging)."
+            )
+        return self._select()
+
+    def _dropped(self, command: str, cause: str) -> _Dropped:
+        return _Dropped(
+            f"{self.serial} was lost during {_name(command)} ({cause}), which may or may not have run. "
+            "Check its cable or network."
+        )
+
+
+def _again_if_dropped(read: Callable[[], T]) -> T:
+    try:
+        return read()
+    except _Dropped:
+        return read()
+
+
+def _name(command: str) -> str:
+    """A command without its arguments, which can hold typed text."""
+    return f"`{' '.join(command.split()[:2])[:60]}`"

@@ -1,0 +1,84 @@
+"""Reads what Android's shell commands print."""
+
+import io
+import re
+
+from PIL import Image
+
+_PNG_START = b"\x89PNG\r\n\x1a\n"
+_PNG_END = b"IEND\xaeB`\x82"
+_COMPONENT = r"([\w.]+)/[\w.$]+"
+
+
+def properties(getprop: str) -> dict[str, str]:
+    return dict(re.findall(r"^\[([^\]\n]+)\]: \[(.*)\]\r?$", getprop, re.MULTILINE))
+
+
+def packages(pm_list: str) -> dict[str, str]:
+    """Each package's version code, from `pm list packages --show-versioncode`."""
+    return dict(re.findall(r"^package:(\S+)(?: versionCode:(\d+))?", pm_list, re.MULTILINE))
+
+
+def components(pm_brief: str) -> list[str]:
+    """The `package/activity` lines of `pm resolve-activity --brief` or `pm query-activities --brief`."""
+    return [line for line in map(str.strip, pm_brief.splitlines()) if re.fullmatch(_COMPONENT, line)]
+
+
+def natural_size(wm_size: str) -> tuple[int, int] | None:
+    """Width and height when the screen is not turned. An override is printed last, and wins."""
+    sizes = re.findall(r"^(?:Physical|Override) size: (\d+)x(\d+)", wm_size, re.MULTILINE)
+    return (int(sizes[-1][0]), int(sizes[-1][1])) if sizes else None
+
+
+def is_sideways(dump: bytes) -> bool:
+    """Whether a UI tree was taken a quarter turn from the screen's natural position."""
+    return re.search(rb'<hierarchy [^>]{0,200}?rotation="[13]"', dump) is not None
+
+
+def foreground(dumpsys: str) -> str:
+    """The package in front, from `dumpsys window` or `dumpsys activity activities`; empty if none is."""
+    for label in ("mCurrentFocus", "ResumedActivity", "mFocusedApp"):
+        # Other displays, and the state at the last freeze, are printed first.
+        if found := re.findall(rf"{label}[=:].*? {_COMPONENT}", dumpsys):
+            return str(found[-1])
+    return ""
+
+
+def is_awake(dumpsys_power: str) -> bool | None:
+    found = re.search(r"mWakefulness=(\w+)", dumpsys_power)
+    return found[1] == "Awake" if found else None
+
+
+def battery(dumpsys_battery: str) -> tuple[float | None, float | None]:
+    """The charge from 0 to 1, and the temperature in °C; None for what the phone does not have."""
+    if re.search(r"^\s*present: false", dumpsys_battery, re.MULTILINE):
+        return None, None
+    lines = re.findall(r"^\s*(level|scale|temperature): (-?\d+)", dumpsys_battery, re.MULTILINE)
+    values = {name: int(value) for name, value in reversed(lines)}
+    charge = values["level"] / (values.get("scale") or 100) if "level" in values else None
+    return charge, values["temperature"] / 10 if "temperature" in values else None
+
+
+def screenshot(screencap: bytes) -> tuple[bytes, tuple[int, int]]:
+    """The PNG in what `screencap -p` printed, and its size. Raises ValueError if it shows nothing."""
+    # A foldable prints a warning about its several displays first.
+    start, end = screencap.find(_PNG_START), screencap.rfind(_PNG_END)
+    if start < 0:
+        said = gist(screencap.decode(errors="replace")) or "nothing"
+        raise ValueError(f"screencap printed {said}; the screen may be protected")
+    if end < start:
+        raise ValueError("the PNG is cut off")
+    png = screencap[start : end + len(_PNG_END)]
+    try:
+        with Image.open(io.BytesIO(png)) as image:
+            lit = image.convert("RGB").getbbox()
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        raise ValueError(f"the PNG is damaged: {error}") from error
+    if lit is None:
+        raise ValueError("the frame is black; the screen is protected or asleep")
+    return png, image.size
+
+
+def gist(output: str) -> str:
+    """The start of a command's output on one line, for an error message."""
+    return " ".join(output[:300].split())

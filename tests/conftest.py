@@ -1,0 +1,110 @@
+"""Fixtures for every test. No test can reach the user's adb server, or a phone behind it."""
+
+import os
+import random
+import shutil
+import socket
+import subprocess
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import adbutils
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, max_examples=50, deadline=None, database=None)
+settings.load_profile("quick")
+
+_ADB = adbutils.adb_path()
+# Until `adb_server` runs, adbutils finds a port that refuses connections, and no adb to start.
+_REFUSING = socket.socket()
+_REFUSING.bind(("127.0.0.1", 0))
+_NO_SERVER = {
+    "ANDROID_ADB_SERVER_PORT": str(_REFUSING.getsockname()[1]),
+    "ADBUTILS_ADB_PATH": shutil.which("false"),
+}
+for _name in ("ADB_SERVER_SOCKET", "ANDROID_ADB_SERVER_ADDRESS", "ANDROID_SERIAL", "ADB_VENDOR_KEYS"):
+    os.environ.pop(_name, None)
+os.environ.update(_NO_SERVER, ANDROID_ADB_SERVER_HOST="127.0.0.1", ADB_MDNS="0", ADB_EMU="0", ADB_USB="0")
+
+
+def pytest_unconfigure():
+    _REFUSING.close()
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The real captures beside the repository."""
+    path = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not path.is_dir():
+        pytest.skip("../shared/data is absent")
+    return path
+
+
+@pytest.fixture(scope="session")
+def spare_ports():
+    """Call it with a count to get the first of that many free loopback ports in a row."""
+
+    def find(count=1):
+        while True:
+            # Below the range that the system hands to outgoing connections.
+            first = random.SystemRandom().randrange(20_000, 32_000)
+            with suppress(OSError), ExitStack() as stack:
+                for port in range(first, first + count):
+                    stack.enter_context(socket.socket()).bind(("127.0.0.1", port))
+                return first
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def adb_server(tmp_path_factory, spare_ports):
+    """A real adb server of the tests' own, which subprocesses find too. Gives adbutils' client for it."""
+    home, port = tmp_path_factory.mktemp("adb"), spare_ports()
+    with pytest.MonkeyPatch.context() as patch, (home / "log").open("w") as log:
+        patch.setenv("ANDROID_ADB_SERVER_PORT", str(port))
+        own_home = dict.fromkeys(("HOME", "ANDROID_USER_HOME", "TMPDIR"), str(home))
+        command = [_ADB, "-P", str(port), "server", "nodaemon"]
+        server = subprocess.Popen(command, env=os.environ | own_home, stdout=log, stderr=log)
+        try:
+            client, deadline = adbutils.AdbClient(socket_timeout=30), time.monotonic() + 30
+            while True:
+                with suppress(adbutils.AdbError):
+                    client.server_version()
+                    break
+                assert server.poll() is None and time.monotonic() < deadline, (home / "log").read_text()
+                time.sleep(0.05)
+            yield client
+        finally:
+            server.kill()
+            server.wait()
+
+
+@pytest.fixture
+def adb(adb_server):
+    """Runs the real `adb` command line against the tests' server."""
+
+    def run(*arguments):
+        command = [_ADB, "-P", str(adb_server.port), *arguments]
+        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
+
+    return run
+
+
+@pytest.fixture
+def no_adb_server(monkeypatch):
+    """The adb server is down and cannot be started, whichever tests ran before."""
+    for name, value in _NO_SERVER.items():
+        monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def served_phones(adb_server, spare_ports):
+    """The addresses of two virtual phones behind adb's wire protocol."""
+    from device_farm.sim.serve import serve_android
+
+    with serve_android(2, spare_ports(2)) as addresses:
+        yield addresses
+        for address in addresses:
+            adb_server.disconnect(address)
