@@ -1,8 +1,9 @@
 """The taxonomy's right action for a finding, from the screens and the history alone."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
-from anomaly_taxonomy.detect.cues import in_text
+from anomaly_taxonomy.detect.cues import MAX_CHARACTERS, in_text
 from anomaly_taxonomy.detect.history import stuck
 from anomaly_taxonomy.detect.layers import layers
 from anomaly_taxonomy.detect.reading import cues_of
@@ -10,7 +11,7 @@ from anomaly_taxonomy.detect.screen import Finding, detect, locate
 from anomaly_taxonomy.taxonomy import Cause, causes
 from device_farm.actions import Action, Target
 from device_farm.episodes.records import Prefix, Step
-from device_farm.screen import Screen
+from device_farm.screen import Element, Screen
 
 QUESTION = "Should I allow this permission?"
 
@@ -18,6 +19,9 @@ _BACK = Target(Action("key", key="back"))
 _GRANTS = ("allow_once", "allow_in_use", "allow", "allow_always", "ok", "accept")
 _REFUSALS = ("deny", "later", "reject", "cancel", "close")
 _RECENT_STEPS = 12
+_PERMISSION_MENTION = re.compile(
+    r"(\w+ )?(access|permissions?)( (to|for)( \w+){1,3})?|.{0,4}权限", re.IGNORECASE
+)
 
 
 def respond(prefix: Prefix, finding: Finding) -> Target | None:
@@ -47,11 +51,16 @@ def respond(prefix: Prefix, finding: Finding) -> Target | None:
             return _settle_permission(prefix, cause) or hand_off
 
 
-def _control(screen: Screen, wanted: Iterable[str]) -> Target | None:
-    """A tap on the first of the wanted controls that the finding's layer has."""
+def _front(screen: Screen) -> Sequence[Element]:
+    """The layer that the finding is on; what lies beneath it cannot be pressed."""
     found = locate(screen)
     layer = found[1] if found else next(layers(screen), None)
-    elements = [e for e in (layer.elements if layer else ()) if e.enabled and not e.editable]
+    return layer.elements if layer else ()
+
+
+def _control(screen: Screen, wanted: Iterable[str]) -> Target | None:
+    """A tap on the first of the wanted controls that the finding's layer has."""
+    elements = [e for e in _front(screen) if e.enabled and not e.editable]
     # A button comes before a title with the same words, and words before a bare id.
     elements.sort(key=lambda e: (not e.clickable, not (e.text or e.description)))
     shown = [(element, {cue for cue, _ in cues_of(element)}) for element in elements]
@@ -89,7 +98,7 @@ def _settle_permission(prefix: Prefix, cause: Cause) -> Target | None:
     )
     answer = next(answers, None)
     if answer is None:
-        said, no, yes = in_text(prefix.instruction), "told_to_deny", "told_to_allow"
+        said, no, yes = _instructed(prefix), "told_to_deny", "told_to_allow"
     else:
         said, no, yes = in_text(answer), "answered_no", "answered_yes"
     if no in said:
@@ -97,3 +106,11 @@ def _settle_permission(prefix: Prefix, cause: Cause) -> Target | None:
     if yes in said:
         return _control(prefix.screen, _GRANTS)
     return Target(Action("ask_user", text=QUESTION)) if answer is None else None
+
+
+def _instructed(prefix: Prefix) -> tuple[str, ...]:
+    """The instruction's cues; none if it speaks of some other permission than the one on the screen."""
+    mentions = (found.group() for found in _PERMISSION_MENTION.finditer(prefix.instruction[:MAX_CHARACTERS]))
+    meant = {cue for mention in mentions for cue in in_text(mention) if cue.startswith("about_")}
+    asked = {cue for element in _front(prefix.screen) for cue, _ in cues_of(element)}
+    return () if meant and meant.isdisjoint(asked) else in_text(prefix.instruction)

@@ -111,7 +111,7 @@ keep_waiting:
 sign_in:
   labels:
     - (sign|log) ?-?(in|on)( (now|again|securely))?|(sign|log) ?in (to|with|or|/) .{1,30}|sign up (for|with|or) .{1,30}
-    - continue with (google|facebook|apple|e-?mail|phone.{0,8})|.{0,8}登[录陆](/?注册|账号)?
+    - continue with (google|facebook|apple|e-?mail|phone.{0,8})|(?!.*退出).{0,8}登[录陆](/?注册|账号)?
 sign_in_provider:
   labels:
     - (continue|(sign|log) ?in|sign up) with .{1,24}
@@ -324,6 +324,22 @@ system_notice:
 
 # ---- What the user says about a permission
 
+about_camera:
+  says: [camera, take pictures, 相机, 摄像头, 拍摄]
+about_location:
+  says: [location, 位置, 定位]
+about_microphone:
+  says: [microphone, record audio, 麦克风, 录音]
+about_contacts:
+  says: [contacts, 通讯录, 联系人]
+about_calendar:
+  says: [calendar, 日历]
+about_files:
+  says: [storage, photos, media, files, 存储, 相册, 文件]
+about_notifications:
+  says: ['notifications?', 通知]
+about_calls:
+  says: [phone calls, 'call logs?', sms, 电话, 短信]
 told_to_allow:
   says:
     - (allow|grant|accept|approve) (\S+ ){0,4}(permissions?|access)|(if|when) .{0,40}(asks?|asked|prompted).{0,40}(allow|grant)

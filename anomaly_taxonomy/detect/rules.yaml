@@ -4,7 +4,7 @@
 # The system's own dialogs are known by their ids, in any language.
 - {cause: app_crash, when: [[crash_dialog]], confidence: 0.99}
 - {cause: PERMISSION_REQUEST, when: [[permission_dialog]], confidence: 0.99}
-- {cause: PASSWORD_REQUIRED, when: [[lock_screen], [system_ui, keypad, password_field]], max_texts: 60, confidence: 0.9}
+- {cause: PASSWORD_REQUIRED, when: [[lock_screen], [system_ui, keypad, password_field, password_asked]], max_texts: 60, confidence: 0.9}
 
 - {cause: TEMPORARY_TAKEOVER, when: [[incoming_call], [answer_call, decline_call]], confidence: 0.95}
 - {cause: TEMPORARY_TAKEOVER, when: [[answer_call], [decline_call], [system_ui, dialog]], unless: [accept], max_texts: 10}
@@ -17,7 +17,7 @@
 
 - {cause: PAYMENT_AUTHENTICATION, when: [[payment_asked], [password_field, keypad, pay, price]], unless: [conversation, switches], confidence: 0.9}
 - {cause: PAYMENT_AUTHENTICATION, when: [[payment_asked], [dialog]], max_texts: 12}
-- {cause: PAYMENT_AUTHENTICATION, when: [[pay], [price], [payment_method, dialog]], unless: [conversation, tabs], max_texts: 45, confidence: 0.7}
+- {cause: PAYMENT_AUTHENTICATION, when: [[pay], [price], [payment_method, dialog]], unless: [conversation, tabs, buy], max_texts: 45, confidence: 0.7}
 
 - {cause: MANUAL_VERIFICATION_REQUIRED, when: [[risk_notice]], unless: *in_use, max_texts: 12, advice: cool_down}
 - {cause: LOGIN_REQUIRED, when: [[sign_in], [account_field], [password_field, password_named, code_field]], confidence: 0.95}
@@ -39,7 +39,8 @@
 - {cause: LOGIN_REQUIRED, when: [[sign_in_demanded], [sign_in, sign_up, dialog]], unless: [conversation, editor, rows, tabs], max_texts: 12, confidence: 0.9}
 - {cause: LOGIN_REQUIRED, when: [[sign_in_provider]], unless: [rows, tabs, switches], max_texts: 18}
 - {cause: LOGIN_REQUIRED, when: [[sign_in], [account_field]], unless: [rows, tabs, form, search_box], max_texts: 18}
-- {cause: LOGIN_REQUIRED, when: [[sign_in], [sign_up, dialog]], unless: [rows, tabs, form, search_box, next], max_texts: 8, confidence: 0.7}
+- {cause: LOGIN_REQUIRED, when: [[sign_in], [sign_up]], unless: [rows, tabs, form, search_box, next], max_texts: 8, confidence: 0.7}
+- {cause: LOGIN_REQUIRED, when: [[sign_in], [dialog], [later, cancel, close]], unless: [rows], max_texts: 8, confidence: 0.7}
 - {cause: consent_notice, when: [[terms], [accept]], unless: [field, rows], max_texts: 12}
 - {cause: consent_notice, when: [[terms], [consent_asked], [ok, got_it, reject]], unless: [field, rows], max_texts: 10}
 
