@@ -1,0 +1,41 @@
+include: [phone.yaml]
+
+templates:
+  - <<: &notes {scenario: notes, needs: [Notes], params: {adjective: adjective, noun: noun}}
+    id: notes.create
+    instruction: "Write a note titled {adjective} {noun} that says {verb} the {thing}"
+    extras: {verb: verb, thing: thing}
+    checks: [{probe: notes, contains: "title={adjective} {noun}, body={verb} the {thing}, folder=Inbox, pinned=0"}]
+    milestones: [{screen: Create note}]
+    may_change: &target {notes: "title={adjective} {noun},"}
+    solution:
+      [open_app: Notes, tap: New note, tap: Title, type: "{adjective} {noun}", tap: Text, type: "{verb} the {thing}", tap: Save]
+
+  - <<: &written
+      <<: *notes
+      extras: &others {adjective2: adjective, noun2: noun, verb: verb, thing: thing, thing2: thing}
+      setup:
+        - >-
+          content insert --uri content://com.example.notes/notes --bind 'title:s:{adjective} {noun}'
+          --bind 'body:s:{verb} the {thing}'
+        - >-
+          content insert --uri content://com.example.notes/notes --bind 'title:s:{adjective2} {noun}'
+          --bind 'body:s:{verb} the {thing2}'
+        - content insert --uri content://com.example.notes/notes --bind 'title:s:{adjective} {noun2}'
+    id: notes.move
+    instruction: ["Move the note {adjective} {noun} to {folder}", "Put the note {adjective} {noun} in the folder {folder}"]
+    extras: {<<: *others, folder: &folders [Work, Family, Travel, Ideas]}
+    checks: [{probe: notes, contains: "title={adjective} {noun}, body={verb} the {thing}, folder={folder}, pinned=0"}]
+    may_change: *target
+    solution: [open_app: Notes, tap: "{adjective} {noun}", tap: Folder, tap: "{folder}"]
+
+  - <<: *written
+    id: notes.rename
+    instruction: "Rename the note {adjective} {noun} to {label} {event}"
+    extras: {<<: *others, label: label, event: event}
+    checks:
+      - {probe: notes, contains: "_id=1, title={label} {event}, body={verb} the {thing}, folder=Inbox, pinned=0"}
+    milestones: [{screen: Rename note}]
+    may_change: {notes: "^_id=1,"}
+    solution:
+      [open_app: Notes, tap: "{adjective} {noun}", tap: Rename, tap: New title, type: "{label} {event}", tap: Save]
