@@ -80,6 +80,8 @@ class AndroidPhone:
             screen = replace(screen, app=self._foreground())
         elif screenshot:
             screen = self._with_screenshot(screen)
+        else:
+            screen = replace(screen, missing="no screenshot was asked for")
         self._shown = screen.size
         return screen
 
@@ -172,7 +174,7 @@ class AndroidPhone:
         self._send(" && ".join(f"input text {part}" for part in parts), TIMEOUT_S + len(text) / 20)
         # A line break travels as the Enter key, and only the field knows what it makes of that.
         if "\n" in text and not any(text in e.text for e in self.observe(screenshot=False).elements or ()):
-            raise ActionRefused("the text is not in the field as given: a line break acted as the Enter key")
+            raise ActionRefused("the screen does not show the text as given; a line break is the Enter key")
 
     def _launcher(self, package: str) -> str:
         """The activity that the app's icon starts."""

@@ -11,7 +11,7 @@ from device_farm.sim.draw.icons import icon_mask
 Colour = tuple[int, int, int]
 Align = Literal["left", "centre", "right"]
 
-_LEADING = 1.3
+_LEADING = 1.24
 # Pillow's bundled font has little beyond ASCII.
 _STAND_INS = str.maketrans(
     {"•": "·", "—": "-", "–": "-", "−": "-", "×": "x", "★": "*", "€": "EUR ", "£": "GBP "}
@@ -62,7 +62,7 @@ class Canvas:
     def __init__(self, size: tuple[int, int], colour: Colour) -> None:
         self.image = Image.new("RGB", size, colour)
         self.whole = Rect(0, 0, *size)
-        self.dp = min(size) / 411
+        self.dp = min(size) / 360
         self._pen = ImageDraw.Draw(self.image)
 
     def fill(self, rect: Rect, colour: Colour, radius: float = 0) -> None:
@@ -126,7 +126,7 @@ def _fit(text: str, width: int, height: int, size: int) -> tuple[ImageFont.FreeT
     text = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
     for share in (1, 0.88, 0.76):
         font = _font(round(size * share))
-        lines, room = _wrap(text, font, width), max(int(height / (font.size * _LEADING) + 0.2), 1)
+        lines, room = _wrap(text, font, width), max(int(height / (font.size * _LEADING)), 1)
         if len(lines) <= room:
             return font, lines
     return font, [*lines[: room - 1], lines[room - 1][:-1] + "…"]

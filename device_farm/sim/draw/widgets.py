@@ -63,12 +63,29 @@ class Painter:
             canvas.text(text, self._padded(rect), WHITE, 22, "centre")
         elif self._in_toolbar(rect):
             canvas.text(text, self._padded(rect), INK, 22)
-        elif "summary" in name or "subtitle" in name:
-            canvas.text(text, self._padded(rect), GREY, 14)
-        elif name in ("alerttitle", "heading"):
+        elif name == "summary":
+            canvas.text(text, self._padded(rect)._replace(bottom=rect.bottom - 6 * self._dp), GREY, 14)
+        elif name == "alerttitle":
             canvas.text(text, self._padded(rect), INK, 22)
+        elif name == "snackbar_text":
+            canvas.fill(rect, mix(INK, WHITE, 0.12), 8)
+            canvas.text(text, rect.inset(12 * self._dp), WHITE, 13)
+        elif element.clickable:
+            self._row(element, self._padded(rect))
         else:
-            canvas.text(text, self._padded(rect), INK if element.enabled else GREY, 16)
+            canvas.text(text, self._padded(rect), mix(INK, GREY, 0.5), 15)
+
+    def _row(self, element: Element, rect: Rect) -> None:
+        """A list's row, which takes in the summary under it."""
+        canvas, dp, row = self._canvas, self._dp, rect
+        for other in self._window:
+            if other.short_id == "summary" and other.bounds[1] == rect.bottom:
+                row, rect = rect._replace(bottom=other.bounds[3]), rect._replace(top=rect.top + 10 * dp)
+        canvas.text(
+            element.text, rect._replace(right=rect.right - 24 * dp), INK if element.enabled else GREY, 16
+        )
+        canvas.icon("next", row.right - 8 * dp, row.y, mix(self._surface, INK, 0.4), 18)
+        canvas.fill(row._replace(top=row.bottom - dp * 0.7), mix(self._surface, INK, 0.09))
 
     def _app_icon(self, name: str, rect: Rect) -> None:
         canvas, dp = self._canvas, self._dp
@@ -116,6 +133,9 @@ class Painter:
         canvas.outline(box, line, self._surface, 10, width)
         inside, label = box.inset(14 * dp, 2 * dp), element.hint or element.description
         caret = inside.left
+        if icon_for(label) == "search":
+            canvas.icon("search", inside.right - 10 * dp, inside.y, GREY, 20)
+            inside = inside._replace(right=inside.right - 24 * dp)
         if not element.text:
             canvas.text(label, inside.inset(2 * dp), GREY, 16)
         else:

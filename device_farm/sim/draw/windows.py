@@ -11,8 +11,6 @@ from device_farm.screen import Element
 from device_farm.sim.draw.canvas import Canvas, Colour, Rect, around, mix
 from device_farm.sim.draw.widgets import INK, LAUNCHER, WHITE, Painter
 
-_SYSTEM_UI = "com.android.systemui"
-
 
 def draw(
     elements: Sequence[Element], size: tuple[int, int], *, accent: str, beneath: Sequence[Element] = ()
@@ -30,8 +28,6 @@ def _png(
     canvas, bars = Canvas(size, mix(WHITE, tint, 0.02)), INK
     for window in _windows(beneath) + _windows(elements):
         frame = Rect(*window[0].bounds)
-        if window[0].package == _SYSTEM_UI and frame.top == 0 and frame.height < size[1] * 0.07:
-            continue  # the status bar is painted last
         if frame.width < size[0] or frame.height < size[1] * 0.9:
             surface, bars = _float(canvas, frame, tint), WHITE
         elif window[0].package == LAUNCHER:
