@@ -1,10 +1,12 @@
 """What is concluded from an episode."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from anomaly_taxonomy.detect.screen import Finding
 from device_farm.actions import Target
-from device_farm.episodes.records import Episode
+from device_farm.episodes.records import Prefix
 
 Outcome = Literal["pass", "fail", "environment_error", "interrupted", "undetermined"]
 SampleKind = Literal["demonstration", "passed", "correction", "recovery"]
@@ -55,5 +57,5 @@ class Sample:
 class Corrector(Protocol):
     name: str
 
-    def correct(self, episode: Episode, step: int) -> Target | None:
-        """The right action at that step, if it knows."""
+    def correct(self, prefix: Prefix, findings: Sequence[Finding | None]) -> Sequence[Target | None]:
+        """The right action on each screen of the prefix, where it knows. `findings` has what each shows."""

@@ -52,6 +52,12 @@ class Prefix:
     seed: int = 0
     """For a policy that samples."""
 
+    def first(self, length: int) -> "Prefix":
+        """This prefix as it stood after `length` steps."""
+        if length == len(self.steps):
+            return self
+        return Prefix(self.instruction, self.steps[:length], self.steps[length].screen)
+
     def changed(self, index: int) -> bool:
         """Whether the step at `index`, counted from 0, changed the screen."""
         after = self.steps[index + 1].screen if index + 1 < len(self.steps) else self.screen

@@ -60,6 +60,7 @@ def _merge(files: Iterable[TaskFile]) -> TaskFile:
     for file in files:
         merged = TaskFile.model_construct(
             apps=merged.apps | file.apps,
+            needs=merged.needs + file.needs,
             pools=merged.pools | file.pools,
             probes=merged.probes | file.probes,
             may_change=merged.may_change | file.may_change,

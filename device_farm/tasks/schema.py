@@ -13,7 +13,7 @@ Value = str | dict[str, str]
 """A parameter's value; `{name.field}` reads a mapping."""
 
 
-def _as_list(given: Any) -> Any:
+def one_or_many(given: Any) -> Any:
     return [given] if isinstance(given, str) else given
 
 
@@ -45,7 +45,7 @@ Sources = dict[str, Annotated[Source, BeforeValidator(_as_source)]]
 
 class TemplateSpec(Script):
     id: str = Field(pattern=r"^[\w.-]+$")
-    instruction: Annotated[tuple[str, ...], BeforeValidator(_as_list), Field(min_length=1)]
+    instruction: Annotated[tuple[str, ...], BeforeValidator(one_or_many), Field(min_length=1)]
     """One wording, or several."""
     params: Sources = {}
     """Each combination is one instance."""
@@ -79,6 +79,7 @@ class TaskFile(Schema):
     version: int = VERSION
     include: tuple[str, ...] = ()
     apps: dict[str, str] = {}
+    needs: tuple[str, ...] = ()
     pools: dict[str, Annotated[tuple[Value, ...], Field(min_length=1)]] = {}
     probes: dict[str, str] = {}
     may_change: dict[str, str | None] = {}

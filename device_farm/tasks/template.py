@@ -25,6 +25,7 @@ class Template:
         self.size = math.prod(len(values) for values in self._params.values())
         """The number of instances."""
         self._body = spec.model_dump(include=set(Script.model_fields), exclude_defaults=True) | {
+            "needs": tuple(dict.fromkeys(spec.needs + shared.needs)),
             "setup": shared.setup + spec.setup,
             "teardown": spec.teardown + shared.teardown,
             "probes": shared.probes | spec.probes,
@@ -32,8 +33,17 @@ class Template:
         }
         self._verify()
 
+    @property
+    def fingerprint(self) -> int:
+        """It changes with anything that changes the tasks."""
+        pools = {name: str(values) for name, values in (self._params | self._extras).items()}
+        dumps = [part.model_dump(exclude_defaults=True) for part in (self.spec, *self.provocations)]
+        return digest(self._body, self._apps, pools, dumps)
+
     def instances(self, split: Split | None, rng: random.Random) -> Iterator[int]:
         """The numbers of a split's instances, each once, in random order."""
+        if split and self.spec.split not in (None, split):
+            return
         drawn: dict[int, int] = {}
         for left in range(self.size, 0, -1):  # A shuffle that stores only what it has drawn.
             at = rng.randrange(left)

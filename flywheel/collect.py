@@ -1,0 +1,87 @@
+"""Plays tasks on the farm and stores the episodes. What is already stored is never played again."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from anomaly_taxonomy.assess import Assessment, assess
+from device_farm.episodes.records import Job, Policy
+from device_farm.fleet.farm import Farm, retry_of
+from device_farm.store.episodes import without_screenshots
+from device_farm.tasks.task import Task
+from flywheel.config import Config
+from flywheel.progress import Progress
+from flywheel.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Collector:
+    """A `scope` names a batch, and starts the keys of its episodes. With no policy, the solutions act."""
+
+    workspace: Workspace
+    farm: Farm
+    config: Config
+    progress: Progress
+
+    def play(
+        self, scope: str, tasks: Sequence[Task], policy: Policy | None, group_size: int = 1
+    ) -> list[Assessment]:
+        """Each member's last attempt, in the order of the tasks."""
+        batch = _Batch(self, scope)
+        for _ in batch.run(enumerate(tasks), policy, group_size):
+            self.progress(scope, len(batch.finished), len(tasks) * group_size)
+        return batch.results()
+
+    def spend(
+        self, scope: str, tasks: Iterable[Task], policy: Policy, group_size: int, steps: int
+    ) -> list[Assessment]:
+        """Start groups until so many phone steps are spent. Those under way then finish."""
+        batch = _Batch(self, scope)
+        stored = (int(key.removeprefix(f"{scope}/").partition("/")[0]) for key in batch.stored)
+        last_begun = max(stored, default=-1)
+
+        def within_budget() -> Iterator[tuple[int, Task]]:
+            for number, task in enumerate(tasks):
+                # Every group counts as a step at least, so that phones which take none cannot spin for ever.
+                if number > last_begun and max(batch.steps, number) >= steps:
+                    return
+                yield number, task
+
+        for _ in batch.run(within_budget(), policy, group_size):
+            self.progress(scope, min(batch.steps, steps), steps)
+        return batch.results()
+
+
+class _Batch:
+    def __init__(self, collector: Collector, scope: str) -> None:
+        self._collector, self._workspace, self._scope = collector, collector.workspace, scope
+        self.stored = set(self._workspace.episodes.keys(scope))
+        self.finished: list[Assessment] = []
+        self.steps = 0
+
+    def run(self, groups: Iterable[tuple[int, Task]], policy: Policy | None, size: int) -> Iterator[None]:
+        for episode in self._collector.farm.run(self._jobs(groups, size), policy):
+            assessment = assess(episode, corrections=self._collector.config.corrections.enabled)
+            self._workspace.record(assessment)
+            self._count(replace(assessment, episode=without_screenshots(episode)))
+            yield
+
+    def results(self) -> list[Assessment]:
+        return sorted(self.finished, key=lambda done: (done.episode.job.group, done.episode.job.member))
+
+    def _jobs(self, groups: Iterable[tuple[int, Task]], size: int) -> Iterator[Job]:
+        for number, task in groups:
+            deadline = time.monotonic() + self._collector.config.farm.group_deadline_s
+            for member in range(size):
+                job: Job | None = Job(f"{self._scope}/{number:06d}", member, task)
+                while job and job.key in self.stored and (episode := self._workspace.episodes.get(job.key)):
+                    job = self._count(self._workspace.ledger.of(episode))
+                if job and time.monotonic() < deadline:
+                    yield job
+
+    def _count(self, assessment: Assessment) -> Job | None:
+        """The next attempt, if this one calls for it."""
+        self.steps += len(assessment.episode.steps)
+        if not (again := retry_of(assessment.episode)):
+            self.finished.append(assessment)
+        return again

@@ -1,0 +1,118 @@
+"""What each run has finished: its turns, its benchmark rounds, and which checkpoint is its best."""
+
+import time
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter
+
+from device_farm.store.database import Database
+from flywheel.bench.rounds import Round
+
+_MIGRATIONS = [
+    [
+        "CREATE TABLE runs (name TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, config TEXT NOT NULL)",
+        """CREATE TABLE turns (
+            run TEXT NOT NULL REFERENCES runs (name), turn INTEGER NOT NULL, start TEXT, record TEXT,
+            PRIMARY KEY (run, turn))""",
+        """CREATE TABLE rounds (
+            run TEXT NOT NULL REFERENCES runs (name), number INTEGER NOT NULL, record TEXT NOT NULL,
+            PRIMARY KEY (run, number))""",
+        """CREATE TABLE promotions (
+            id INTEGER PRIMARY KEY, run TEXT NOT NULL REFERENCES runs (name), model TEXT NOT NULL,
+            reason TEXT NOT NULL, at REAL NOT NULL)""",
+    ]
+]
+
+
+@dataclass(frozen=True)
+class Turn:
+    """Shares run from 0 to 1, and are None where no task was scored. Scores are those of `best`."""
+
+    turn: int
+    candidate: str
+    """The checkpoint that this turn trained, as a path below the workspace's `runs`."""
+    promoted: bool
+    promotion: str
+    """Why, or why not."""
+    best: str
+    held_out_success: float | None
+    held_out_tasks: int
+    held_out_anomalous_tasks: int
+    held_out_unscored: int
+    """Tasks left out of the score, after faults of the rig or interruptions."""
+    clean_success: float | None
+    anomalous_success: float | None
+    unseen_wording_success: float | None
+    unseen_template_success: float | None
+    causes: dict[str, int]
+    """Of this turn's failed training episodes."""
+    samples: dict[str, int]
+    """Derived this turn, by kind."""
+    phone_steps: int
+    """Spent on training episodes."""
+    updates: int
+    round: int
+    round_difficulty: float | None
+    round_success: float | None
+    retired: int
+
+
+_TURN, _ROUND = TypeAdapter(Turn), TypeAdapter(Round)
+
+
+class History:
+    def __init__(self, database: Database) -> None:
+        database.migrate("history", _MIGRATIONS)
+        self._database = database
+
+    def begin_run(self, run: str, fingerprint: str, config: str) -> bool:
+        """False if a run of this name began with another fingerprint."""
+        self._database.run("INSERT OR IGNORE INTO runs VALUES (?, ?, ?)", run, fingerprint, config)
+        return bool(self._database.value("SELECT fingerprint = ? FROM runs WHERE name = ?", fingerprint, run))
+
+    def runs(self) -> list[str]:
+        return [name for (name,) in self._database.run("SELECT name FROM runs ORDER BY rowid")]
+
+    def begin_turn(self, run: str, turn: int) -> str | None:
+        """The checkpoint that the turn starts from: the best when it first began."""
+        self._database.run("INSERT OR IGNORE INTO turns VALUES (?, ?, ?, NULL)", run, turn, self.best(run))
+        start: str | None = self._database.value(
+            "SELECT start FROM turns WHERE run = ? AND turn = ?", run, turn
+        )
+        return start
+
+    def end_turn(self, run: str, turn: Turn, next_round: Round) -> None:
+        with self._database.transaction():
+            record = _TURN.dump_json(turn).decode()
+            self._database.run(
+                "UPDATE turns SET record = ? WHERE run = ? AND turn = ?", record, run, turn.turn
+            )
+            self.add_round(run, next_round)
+            if turn.promoted:
+                self.promote(run, turn.candidate, turn.promotion)
+
+    def turns(self, run: str) -> list[Turn]:
+        rows = self._database.run(
+            "SELECT record FROM turns WHERE run = ? AND record NOT NULL ORDER BY turn", run
+        )
+        return [_TURN.validate_json(record) for (record,) in rows]
+
+    def add_round(self, run: str, round_: Round) -> None:
+        self._database.run(
+            "INSERT INTO rounds VALUES (?, ?, ?)", run, round_.number, _ROUND.dump_json(round_).decode()
+        )
+
+    def round(self, run: str, number: int) -> Round | None:
+        record = self._database.value("SELECT record FROM rounds WHERE run = ? AND number = ?", run, number)
+        return _ROUND.validate_json(record) if record else None
+
+    def promote(self, run: str, model: str, reason: str) -> None:
+        self._database.run(
+            "INSERT INTO promotions VALUES (NULL, ?, ?, ?, ?)", run, model, reason, time.time()
+        )
+
+    def best(self, run: str) -> str | None:
+        model: str | None = self._database.value(
+            "SELECT model FROM promotions WHERE run = ? ORDER BY id DESC", run
+        )
+        return model

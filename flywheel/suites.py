@@ -1,0 +1,73 @@
+"""The tasks that a config gives, for each purpose."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from anomaly_taxonomy.taxonomy import causes
+from device_farm.errors import InputError
+from device_farm.tasks.draw import draw_tasks
+from device_farm.tasks.files import load_templates
+from device_farm.tasks.task import Split, Task
+from device_farm.tasks.template import Template
+from device_farm.yaml_files import suggest
+from flywheel.config import Config
+
+_MOST_DEMONSTRATIONS_AN_INSTANCE = 3
+_FIXED = "fixed"
+"""The seed of the evaluation suites, so that runs with different seeds can be compared."""
+
+
+class Suites:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self.templates = load_templates(config.tasks.files)
+        for template in self.templates:
+            _check_causes(template)
+        self.held_back = [t for t in self.templates if set(t.spec.tags) & set(config.tasks.hold_back)]
+        self.trained = [t for t in self.templates if t not in self.held_back]
+
+    def demonstrations(self) -> list[Task]:
+        solved = [template for template in self.trained if template.spec.solution]
+        most = _MOST_DEMONSTRATIONS_AN_INSTANCE * sum(template.size for template in solved)
+        drawn = draw_tasks(solved, "train", (self._config.seed, "demonstrations"), repeat=True)
+        tasks = list(islice(drawn, min(self._config.demonstrations.episodes, most)))
+        if not tasks:
+            raise InputError(
+                "No training task has a solution to learn from. Give a template a `solution`; and if it has "
+                "few instances, more parameter values or `split: train` (`flywheel tasks list` counts them)"
+            )
+        return tasks
+
+    def training(self, purpose: str) -> Iterator[Task]:
+        """Without end, and different for each purpose."""
+        seed, share = (self._config.seed, purpose), self._config.collect.anomalous
+        return draw_tasks(self.trained, "train", seed, anomalous=share, repeat=True)
+
+    def fixed(self, split: Split, count: int) -> list[Task]:
+        return list(
+            islice(
+                draw_tasks(self.trained, split, _FIXED, anomalous=self._config.evaluation.anomalous), count
+            )
+        )
+
+    def unseen_wordings(self) -> list[Task]:
+        drawn = draw_tasks(self.trained, "held_out", _FIXED, anomalous=1, unseen_wordings=True)
+        return [task for task in islice(drawn, self._config.evaluation.unseen) if task.plans]
+
+    def unseen_templates(self) -> list[Task]:
+        return list(islice(draw_tasks(self.held_back, "held_out", _FIXED), self._config.evaluation.unseen))
+
+
+def _check_causes(template: Template) -> None:
+    """The task format lies below the taxonomy, so it cannot check these names itself."""
+    states = [cause.name for cause in causes().values() if cause.family != "slip"]
+    task = template.task(0)
+    for name in (
+        task.hand_off,
+        *(move.hand_off for move in task.solution),
+        *(p.cause for p in template.provocations),
+    ):
+        if name is not None and name not in states:
+            raise InputError(
+                f"{template.id}: {name!r} is not an anomaly or obstacle; {suggest(name, states)}"
+            )

@@ -1,0 +1,57 @@
+"""A folder that holds a user's phones, episodes, samples and checkpoints."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from anomaly_taxonomy.assess import Assessment
+from anomaly_taxonomy.ledger import Ledger
+from device_farm.errors import InputError
+from device_farm.store.database import Database
+from device_farm.store.devices import Devices
+from device_farm.store.episodes import Episodes
+from flywheel.config import Config, load_config
+from flywheel.history import History
+
+CONFIG_FILE = "flywheel.yaml"
+
+
+class Workspace:
+    """Opens `folder`, else $FLYWHEEL_WORKSPACE, else ./flywheel-workspace, and makes it if need be."""
+
+    def __init__(self, folder: str | Path | None = None) -> None:
+        self.folder = (
+            Path(folder or os.environ.get("FLYWHEEL_WORKSPACE") or "flywheel-workspace")
+            .expanduser()
+            .resolve()
+        )
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"{self.folder} cannot be a workspace: {error.strerror}") from error
+        self.database = Database(self.folder / "flywheel.db")
+        self.devices = Devices(self.database)
+        self.episodes = Episodes(self.database, self.folder / "screenshots")
+        self.ledger = Ledger(self.database)
+        self.history = History(self.database)
+        self.runs = self.folder / "runs"
+
+    def config(self, source: str | Path | None = None, overrides: Sequence[str] = ()) -> Config:
+        """From a file or a preset's name; else from the workspace's own file, if it has one."""
+        own = self.folder / CONFIG_FILE
+        return load_config(
+            source or (own if own.exists() else None), overrides, registered=bool(self.devices.all())
+        )
+
+    def record(self, assessment: Assessment) -> None:
+        """An episode and all that follows from it are stored together, or not at all."""
+        with self.database.transaction():
+            self.episodes.add(assessment.episode)
+            self.ledger.add(assessment)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.database.close()
