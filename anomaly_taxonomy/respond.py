@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from anomaly_taxonomy.detect.cues import MAX_CHARACTERS, in_text
-from anomaly_taxonomy.detect.history import stuck
+from anomaly_taxonomy.detect.history import BACK, stuck
 from anomaly_taxonomy.detect.layers import layers
 from anomaly_taxonomy.detect.reading import cues_of
 from anomaly_taxonomy.detect.screen import Finding, detect, locate
@@ -15,7 +15,7 @@ from device_farm.screen import Element, Screen
 
 QUESTION = "Should I allow this permission?"
 
-_BACK = Target(Action("key", key="back"))
+_BACK = Target(BACK)
 _GRANTS = ("allow_once", "allow_in_use", "allow", "allow_always", "ok", "accept")
 _REFUSALS = ("deny", "later", "reject", "cancel", "close")
 _RECENT_STEPS = 12

@@ -46,11 +46,18 @@ class Cue(Schema):
     """The end of a class name."""
     packages: Patterns = ()
     """Words within a package's name."""
+    in_rows: bool = False
+    """It counts in a list's rows too, which are otherwise the user's content or a menu."""
 
 
 @cache
 def cues() -> dict[str, Cue]:
     return read_yaml(Path(__file__).with_suffix(".yaml"), dict[str, Cue])
+
+
+@cache
+def row_cues() -> frozenset[str]:
+    return frozenset(name for name, cue in cues().items() if cue.in_rows)
 
 
 def in_text(text: str) -> tuple[str, ...]:

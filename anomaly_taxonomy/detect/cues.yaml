@@ -19,7 +19,7 @@ spinner:
   roles: [progressbar, progressindicator]
   ids: [shimmer, skeleton, loading]
 conversation:
-  fields: [message, reply, comment, compose, chat, sms, 消息, 回复, 评论, 说点什么]
+  fields: [message, reply, comment, compose, chat, 消息, 回复, 评论, 说点什么]
   labels: ['(type|write|send) a message', text message, '按住 ?说话']
 editor:
   fields: [note, body, title, subject, 标题, 正文]
@@ -28,6 +28,8 @@ search_box:
 tabs:
   ids: ['bottom (nav|navigation|tab|tabs)', navigation bar item, tab bar]
   labels: [home, 首页]
+sentence:
+  says: ['^(\S+ ){4}\S+', '[一-鿿]{8}']
 player:
   labels: ['play|pause|previous( (track|song))?|shuffle', 播放|暂停|上一首]
 way_back:
@@ -59,8 +61,11 @@ got_it:
   labels: ['(ok,? |okay,? )?got it', i understand, understood, '我?知道[了啦]']
 next:
   labels:
-    - next( (tip|step))?|get started|let's (go|start|begin|get started)|start (now|using.*|exploring|(the )?(tour|tutorial))|begin
-    - take (a|the) tour|show me( around| how)?|下一[步页]|(立即|开始|马上)(体验|使用)
+    - next( (tip|step))?|start now|begin|show me|下一[步页]
+get_started:
+  labels:
+    - get started|let's (go|start|begin|get started)|start (using .{1,24}|exploring|(the )?(tour|tutorial))
+    - take (a|the) tour|show me (around|how)|(立即|开始|马上)(体验|使用)
 retry:
   labels:
     - (tap (here )?to )?(retry|try again|reload|refresh|reconnect)( (now|page|connection))?
@@ -112,6 +117,8 @@ sign_in:
   labels:
     - (sign|log) ?-?(in|on)( (now|again|securely))?|(sign|log) ?in (to|with|or|/) .{1,30}|sign up (for|with|or) .{1,30}
     - continue with (google|facebook|apple|e-?mail|phone.{0,8})|(?!.*退出).{0,8}登[录陆](/?注册|账号)?
+sign_in_frame:
+  ids: ['log ?in', 'sign ?in']
 sign_in_provider:
   labels:
     - (continue|(sign|log) ?in|sign up) with .{1,24}
@@ -127,6 +134,7 @@ sign_in_demanded:
     - 请先?(重新)?登[录陆]|需要登[录陆]|登[录陆](状态|信息)?已?(过期|失效|超时)|登[录陆]后(继续|才能|可|即可|查看)|在其他设备.?登[录陆]
 account_field:
   fields: ['e-?mail', 'user ?name', phone, mobile, account, login, user id, 手机号, 账号, 帐号, 邮箱, 用户名]
+  labels: ['e-?mail( address)?|user ?name|(phone|mobile) number', '(请输入)?手机号码?']
 password_asked:
   says:
     - (enter|re-enter|confirm|type|input|draw) (\S+ ){0,3}(password|passcode|pin|pattern)
@@ -185,10 +193,12 @@ pay:
     - (立即|确认|同意协议并).{0,4}(支付|付款).{0,12}|提交订单|(支付|付款) ?¥.{1,12}
 price:
   says: ['[$€£¥₹] ?\d+', '\d ?(元|€|usd|eur)']
+  in_rows: true
 payment_method:
   says:
     - payment method|pay with|visa|mastercard|(credit|debit) card|card ending|google pay|paypal|order total|total
     - (支付|付款)方式|微信支付|支付宝|银行卡|收银台|合计|实付
+  in_rows: true
 
 # ---- Devices and permissions
 
@@ -200,6 +210,8 @@ device_needed:
     - pairing (request|code|required)|(打开|开启)蓝牙|蓝牙(未|已关闭|没有)|请先?(连接|绑定|配对).{0,6}(设备|手环|手表|耳机|音箱)|设备未连接|配对请求
 bluetooth:
   says: [bluetooth, 'pair(ed|ing)?', 蓝牙, 配对]
+connect:
+  labels: ['(connect|pair|turn on|enable)( (now|device|bluetooth))?', '(去|立即)(连接|配对|绑定)']
 settings_app:
   packages: [com\.android\.settings]
 permission_dialog:
@@ -218,11 +230,17 @@ guide_frame:
   ids:
     - on ?boarding|tutorial|walkthrough|coach ?mark|showcase|suw|sud layout|setup wizard|first run|tap target|material target prompt
     - (app )?intro (pager|slide|title|container)|guide (page|pager|view|layout|mask|container)|(user|new|newbie) guide
+guide_title:
+  says:
+    - ^welcome( to|!|$)|what's new|(quick|guided|short) (tour|start)|tutorial|walkthrough|getting started|new feature|did you know
+    - 欢迎(使用|来到)|新手(引导|指引|教程)|使用(引导|教程)|新功能
 guide_words:
   says:
-    - welcome to|what's new|(quick|guided|short|the|a) tour|tutorial|getting started|how (it works|to use)|let's (get|set|take)|new feature|did you know
-    - (step|tip|page) \d (of|/) ?\d|^\d ?(of|/) ?\d$|^(pro |quick )?tip|(tap|swipe|press|drag|pull|hold) (here|left|right|up|down|this)|new here|first time
-    - 欢迎(使用|来到)|新手(引导|指引|教程)|使用(指南|引导|教程)|新功能|点击这里|[左右上下]滑
+    - (the|a) tour|how (it works|to use)|let's (get|set|take)|(step|tip|page) \d (of|/) ?\d|^\d ?(of|/) ?\d$|^(pro |quick )?tip|new here|first time|使用指南
+gesture_taught:
+  says:
+    - (tap|swipe|press|drag|pull|hold|slide) (here|left|right|up|down|this)|pinch|(double|long)[ -](tap|press)|(touch|tap|press) (and|&) hold
+    - 点击这里|[左右上下]滑|长按|双击|双指
 
 # ---- Dead ends
 
@@ -231,8 +249,10 @@ network_failed:
     - no (internet|network|connection)|(you're|you are|appears? to be|device is|phone is) (currently )?offline|not connected to (the internet|a network)
     - (network|connection|server|internet) (connection )?(error|problem|issue|failed|failure|lost|timed out|timeout|(is )?(unavailable|unreachable|not (available|responding)))
     - (can't|cannot|couldn't|could not|unable to|failed to) (connect|reach)|check your (internet|network|connection|wi-?fi)|(request|connection) timed out
-    - (site|page|server) (can't|cannot|couldn't) be reached|webpage not available|err_[a-z_]+|server (did not|didn't|isn't|took too long to) respond(ing)?|service (temporarily )?unavailable|bad gateway
+    - (site|page|server) (can't|cannot|couldn't) be reached|server (did not|didn't|isn't|took too long to) respond(ing)?|service (temporarily )?unavailable|bad gateway
     - 网络(连接|请求)?(异常|错误|失败|不可用|不给力|超时|已?断开|中断|未连接|不佳|不稳定|.{0,4}(开小差|问题))|无网络|没有网络|检查.{0,4}网络|无法连接|连接(失败|超时)|服务器.{0,2}(繁忙|异常|错误|开小差)
+browser_error:
+  says: ['web ?page not available', 'err_(internet|name|connection|network|address|timed)[a-z_]*', 网页无法打开]
 load_failed:
   says:
     - (can't|cannot|couldn't|could not|unable to|failed to|didn't) (load|refresh|fetch|retrieve)|something went wrong|loading failed|offline
@@ -264,19 +284,21 @@ decline_call:
 phone_borrowed:
   says:
     - (user|owner|someone|person) is (\S+ )?(using|controlling|operating)|(call|takeover) in progress|(on|in) a call|ongoing call|(phone|device) is (in use|being used)
-    - (automation|agent|assistant|task|control|session) (is |has been |was )?(paused|on hold)|paused (the )?(automation|agent|assistant|task)|taken over for (a|now)
+    - (automation|agent|assistant|task|control) (is |has been |was )?(paused|on hold)|paused (the )?(automation|agent|assistant|task)|taken over for (a|now)
     - 用户正在(操作|使用)|(任务|自动操作)已暂停|暂时接管|通话中
 phone_taken_back:
   says:
-    - (automation|agent|assistant|task|remote (control|session)|control) (session )?(was |has been |has |is )?(stopped|cancell?ed|ended|terminated|revoked)
+    - (automation|agent|assistant|remote (control|session)|control) (session |task )?(was |has been |has |is )?(stopped|cancell?ed|ended|terminated|revoked)
     - (stopped|cancell?ed|ended|terminated) by (the )?(user|owner)|(user|owner|you) (has |have )?(stopped|cancell?ed|ended) (the|this) (task|automation|agent|assistant|session)
     - (taken|took) (back (control|the phone)|(control|the phone|it) back|over|control)
-    - 用户已?(接管|取消|终止)|(任务|自动操作)已被?(取消|终止)|退出接管
+    - 用户已?(接管|取消|终止)|(任务已被用户|自动操作已被?)(取消|终止)|退出接管
 
 # ---- Obstacles
 
 ad_label:
   labels: ['(ad|advert|advertisement|sponsored|promoted|promotion)( ?[·•|:-] ?.{1,40})?|sponsored (by .{1,30}|content|message)|test ad', '.{0,4}广告|推广']
+splash_skip:
+  labels: ['\d+ ?[s秒]? ?\|? ?(skip|跳过)', '(skip|跳过) ?\|? ?\(?\d+ ?[s秒]?\)?', '(点击)?跳过']
 ad_frame:
   ids: ['splash ad', interstitial, 'ad (close|skip|countdown)', 'tt splash', 'ksad']
   says: ['(reward|ad (ends|closes)|skip) in \d+', '跳转.{0,8}第三方应用', 摇一摇]
@@ -298,8 +320,10 @@ rating_asked:
   roles: [ratingbar]
 terms:
   says:
-    - cookies?|privacy (policy|notice|statement|choices|preferences)|(value|about|respect) your privacy|terms (of (service|use)|(and|&) conditions)|(our|the|updated) terms
-    - (personal|your|usage) (data|information)|personali[sz]ed ads|our partners|licen[cs]e agreement|隐私|用户协议|服务(协议|条款)|个人信息保护
+    - uses? cookies|cookie (policy|settings|preferences|notice|consent|choices)|privacy (policy|notice|statement|choices|preferences)|(value|about|respect) your privacy|terms (of (service|use)|(and|&) conditions)|(our|the|updated) terms
+    - (licen[cs]e|user) agreement|eula|隐私(政策|保护|协议|声明|条款)|用户协议|服务(协议|条款)|个人信息保护
+data_use:
+  says: ['cookies?|privacy|(personal|your|usage) (data|information|statistics)|personali[sz]ed ads|our partners|disclaimer', 隐私|个人信息]
 consent_asked:
   says:
     - (we|this (site|app|website)) uses? cookies|by (continuing|tapping|clicking|using).{0,60} (agree|accept|consent)|(updated|changed|changes to) our (terms|privacy)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from anomaly_taxonomy.detect.cues import in_name, in_text
+from anomaly_taxonomy.detect.cues import in_name, in_text, row_cues
 from anomaly_taxonomy.detect.layers import Layer, subtree
 from device_farm.screen import Element
 
@@ -11,6 +11,7 @@ SHAPES = ("dialog", "field", "form", "password_field", "keypad", "rows", "switch
 """Cues that come from a layer's build, and not from cues.yaml."""
 
 _FORM_FIELDS = 3
+_HINT_CHARACTERS = 40
 _KEYPAD_KEYS = 9
 _MANY_ROWS = 4
 _MANY_SWITCHES = 2
@@ -37,11 +38,9 @@ def read(layer: Layer) -> Reading:
         fields += element.editable
         if element.editable or element.password:
             shown.setdefault("password_field" if element.password else "field", f"field {element.name}")
-        # What a list's rows say is the user's content or a menu, not the app speaking.
-        if in_row and not element.editable and not element.role.endswith(".Button"):
-            rows += bool(words)
-        else:
-            for cue, evidence in cues_of(element, fields_speak=layer.floats):
+        rows += in_row and bool(words)
+        for cue, evidence in cues_of(element, fields_speak=layer.floats):
+            if not in_row or cue in row_cues():
                 shown.setdefault(cue, evidence)
     package = layer.elements[0].package
     shown |= dict.fromkeys(in_name("packages", package), package)
@@ -55,9 +54,11 @@ def read(layer: Layer) -> Reading:
 
 
 def cues_of(element: Element, *, fields_speak: bool = False) -> Iterator[tuple[str, str]]:
-    """The cues that one element shows, each with its evidence. What is typed in a field shows none."""
+    """The cues that one element shows, each with its evidence."""
     if element.editable:
-        for name in (element.hint, element.description, element.short_id):
+        # Older dumps have no hint, and give it as an empty field's text.
+        hint = element.hint or (element.text if len(element.text) <= _HINT_CHARACTERS else "")
+        for name in (hint, element.description, element.short_id):
             for cue in in_name("fields", name):
                 yield cue, name
     # Some dialogs put their message in an EditText, so that it can be selected.
@@ -83,9 +84,13 @@ def _with_rows(elements: Sequence[Element]) -> Iterator[tuple[Element, bool]]:
         if "list" in in_name("roles", element.role):
             inside = subtree(elements, at - 1)[1:]
             at += len(inside)
-            many = sum(inner.depth == element.depth + 1 for inner in inside) >= _MANY_ROWS
+            many = sum(e.depth == element.depth + 1 and not _is_control(e) for e in inside) >= _MANY_ROWS
             pressable = False
             for inner in inside:
                 if inner.depth == element.depth + 1:
-                    pressable = inner.clickable
-                yield inner, many or pressable
+                    pressable = inner.clickable and not inner.checkable
+                yield inner, (many or pressable) and not _is_control(inner)
+
+
+def _is_control(element: Element) -> bool:
+    return element.editable or element.role.endswith(".Button")

@@ -97,7 +97,9 @@ def test_a_stuck_agent_goes_back_once_and_then_hands_off():
     inbox = page("Inbox")
     idle = [(inbox, TAP)] * 3
     assert right(inbox, *idle) == BACK
-    assert right(inbox, *idle, (inbox, BACK)) == hand_off("REPEAT_OPERATION")
+    assert detect_now(prefix(inbox, *idle, (inbox, BACK))) is None
+    assert right(inbox, *idle, (inbox, BACK), (inbox, TAP)) == hand_off("REPEAT_OPERATION")
+    assert right(inbox, *idle, (inbox, BACK), (inbox, BACK)) == hand_off("REPEAT_OPERATION")
 
 
 def test_a_slip_has_no_response_of_its_own():

@@ -1,4 +1,4 @@
-"""Screens from one-line sketches: `text | [button] | <field> | <*password> | #id | - list row | (spinner)`."""
+"""Screens from sketches: `text | [button] | <field> | <*password> | #id | - list row | (spinner)`."""
 
 from device_farm.episodes.records import Prefix, Reply, Step
 from device_farm.screen import Element, Screen

@@ -19,6 +19,7 @@ ABNORMAL = {
         page("Welcome back | <Email> | <*Password> | [Log in] | [Forgot password?]"),
         page("Sign in | Use your Google Account | <Email or phone> | [Create account] | [Next]"),
         page("Millions of songs. | [Sign up free] | [Continue with Google] | [Log in]"),
+        page("Anmelden | <E-Mail> | <*Kennwort> | #btnLogin"),
         page("欢迎登录 | <请输入手机号> | [获取验证码] | 我已阅读并同意用户协议和隐私政策"),
         page("138****0000 | [本机号码一键登录] | 同意《用户协议》"),
         dialog("Session expired | Please sign in again. | [OK]"),
@@ -46,7 +47,7 @@ ABNORMAL = {
     "PAYMENT_AUTHENTICATION": [
         dialog(f"请输入支付密码 | ¥25.00 | {KEYPAD}"),
         dialog("Gem pack | $4.99 | Visa-4242 | [1-tap buy]"),
-        page("Checkout | Order total | $31.20 | [Pay now]"),
+        page("Checkout | - Kettle | - Order total | - $31.20 | [Pay now]"),
     ],
     "BLUETOOTH_CONNECTION_REQUIRED": [
         page("No device connected | Turn on Bluetooth and keep your watch nearby. | [Pair]"),
@@ -65,6 +66,7 @@ ABNORMAL = {
     ],
     "NETWORK_ERROR": [
         page("You're offline | Check your connection. | [Try again]"),
+        page("<Search or type URL> | Webpage not available | net::ERR_NAME_NOT_RESOLVED"),
         page("网络不给力 | [点击重试]"),
         dialog("Couldn't reach the server | [OK]"),
     ],
@@ -135,7 +137,9 @@ NORMAL = [
     page("Invitation | Lunch with Ada | [Accept] | [Decline]"),
     dialog("Delete this note? | This cannot be undone. | [Cancel] | [Delete]"),
     dialog("确定退出登录？ | [取消] | [退出登录]"),
-    dialog("[Settings] | [Rate us] | [Sign in] | [Help]"),
+    dialog("[Settings] | [Rate us] | [Sign in] | [Tutorial]"),
+    dialog("Clear cookies and all your data? | [Cancel] | [OK]"),
+    page("To do | Task cancelled | [Undo]"),
 ]
 
 
