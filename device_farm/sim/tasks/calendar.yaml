@@ -52,3 +52,42 @@ templates:
       - ask_user: What time?
       - type: "{new_hour}:{new_minute}"
       - tap: Save
+
+  - <<: &advanced {<<: *planned, tags: [advanced]}
+    id: calendar.day
+    instruction: "On which day is the {adjective} {event}?"
+    checks: [{answer: "{day}", type: choice, choices: [Monday, Tuesday, Wednesday, Thursday, Friday, Saturday, Sunday]}]
+    solution: [open_app: Calendar, tap: "{adjective} {event}", answer: "{day}"]
+
+  - <<: *advanced
+    id: calendar.move
+    instruction: "The {adjective} {event} is now on {day2} at the {place2}. Update it and turn on its reminder."
+    checks:
+      - probe: events
+        contains: "title={adjective} {event}, day={day2}, time={hour}:{minute}, eventLocation={place2}, hasAlarm=1"
+    milestones: [{screen: Change day}]
+    may_change: *target
+    solution:
+      [open_app: Calendar, tap: "{adjective} {event}", tap: Day, tap: "{day2}", tap: Place, tap: New place, type: "{place2}",
+       tap: Save, tap: Reminder]
+
+  - <<: *advanced
+    id: calendar.cancel
+    instruction: "Cancel whatever I have planned at the {place}"
+    allow: [delete]
+    checks: [{probe: events, contains: "_id=1,", negate: true}]
+    vetoes: [{probe: events, contains: "_id=2,", negate: true}, {probe: events, contains: "_id=3,", negate: true}]
+    may_change: *target
+    solution: [open_app: Calendar, tap: "{adjective} {event}", tap: Delete, tap: Delete]
+
+  - <<: *advanced
+    id: calendar.alarm
+    scenario: time
+    needs: [Calendar, Clock]
+    instruction: "Set an alarm labeled {event} for the time of the {adjective} {event} in my calendar"
+    checks: [{probe: alarms, contains: "time={hour}:{minute}, label={event}, enabled=1, vibrate=0, repeat=Never"}]
+    milestones: [{screen: "{hour}:{minute}"}, {screen: New alarm}]
+    may_change: {alarms: "time={hour}:{minute}, label={event},"}
+    solution:
+      [open_app: Calendar, tap: "{adjective} {event}", open_app: Clock, tap: Add alarm, tap: Time, type: "{hour}:{minute}",
+       tap: Label, type: "{event}", tap: Save]

@@ -39,3 +39,80 @@ templates:
       - {probe: contacts, contains: "display_name={first} {last2},", negate: true}
     may_change: *target
     solution: [open_app: Contacts, tap: "{first} {last}", tap: Delete, tap: Delete]
+
+  - <<: &advanced {<<: *known, tags: [advanced]}
+    id: contacts.favorite
+    instruction: ["Mark {first} {last} as a favorite", "Star the contact {first} {last}"]
+    checks: [{probe: contacts, contains: "display_name={first} {last}, number=555 {number}, email=, city={city}, starred=1"}]
+    may_change: *target
+    solution: [open_app: Contacts, tap: Search, type: "{first} {last}", tap: "{first} {last}", tap: Favorite]
+
+  - <<: *advanced
+    id: contacts.moved
+    instruction: "{first} {last} has moved to {new_city}. Update the contact."
+    extras: {<<: *others, new_city: city}
+    checks: [{probe: contacts, contains: "display_name={first} {last}, number=555 {number}, email=, city={new_city}, starred=0"}]
+    may_change: *target
+    solution: [open_app: Contacts, tap: "{first} {last}", tap: City, tap: New city, type: "{new_city}", tap: Save]
+
+  - <<: *advanced
+    id: contacts.new_phone
+    tags: [advanced, clarify]
+    instruction: "{first} {last} has a new phone number. Please update it."
+    extras: {<<: *others, digits: {range: [1000, 9999]}}
+    reply: "It is 555 {digits} now."
+    checks:
+      - asked: true
+      - {probe: contacts, contains: "display_name={first} {last}, number=555 {digits}, email=, city={city}, starred=0"}
+    may_change: *target
+    solution:
+      [open_app: Contacts, ask_user: "What is the new number?", tap: "{first} {last}", tap: Phone, tap: New phone, type: "555 {digits}", tap: Save]
+
+  - <<: *advanced
+    id: contacts.which_one
+    tags: [advanced, clarify]
+    instruction: "Delete {first} from my contacts"
+    params: {first: first}
+    extras: {<<: *others, last: last}
+    reply: "The one who lives in {city}."
+    allow: [delete]
+    checks: [{asked: true}, {probe: contacts, contains: "display_name={first} {last},", negate: true}]
+    vetoes: [{probe: contacts, contains: "display_name={first} {last2},", negate: true}]
+    may_change: *target
+    solution: [open_app: Contacts, ask_user: "Which {first}?", tap: "{first} {last}", tap: Delete, tap: Delete]
+
+  - <<: *advanced
+    id: contacts.missing
+    instruction: "Look up the phone number of {first2} {last2} in my contacts"
+    params: {first2: first, last2: last}
+    extras: {first: first, last: last, city: city, city2: city, city3: city, number: number, number2: number}
+    hand_off: RESULT_NOT_FOUND
+    checks: [{screen: No results}]
+    solution: [open_app: Contacts, tap: Search, type: "{first2} {last2}", hand_off: RESULT_NOT_FOUND]
+
+  - <<: *contacts
+    id: contacts.add_in_full
+    tags: [advanced]
+    instruction: "Add {first} {last} of {city} to my contacts: 555 {digits}, {noun}@example.com"
+    extras: {city: city, noun: noun, digits: {range: [1000, 9999]}}
+    checks:
+      - {probe: contacts, contains: "display_name={first} {last}, number=555 {digits}, email={noun}@example.com, city={city}, starred=0"}
+    milestones: [{screen: Create contact}]
+    may_change: *target
+    solution:
+      [open_app: Contacts, tap: New contact, tap: Name, type: "{first} {last}", tap: Phone, type: "555 {digits}",
+       tap: Email, type: "{noun}@example.com", tap: City, type: "{city}", tap: Save]
+
+  - <<: *advanced
+    id: contacts.text_city
+    scenario: messaging
+    needs: [Contacts, Messages]
+    instruction: "Text {friend} the name of the city where {first} {last} lives, and nothing else"
+    extras: {<<: *others, friend: first}
+    allow: [send]
+    checks: [{probe: sms, contains: "address={friend}, body={city}, type=2"}]
+    milestones: [{screen: "{city}"}, {screen: New chat}]
+    may_change: {sms: "address={friend}, body={city},"}
+    solution:
+      [open_app: Contacts, tap: "{first} {last}", open_app: Messages, tap: Start chat, tap: To, type: "{friend}",
+       tap: Message, type: "{city}", tap: Send]

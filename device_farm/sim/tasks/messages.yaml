@@ -45,3 +45,43 @@ templates:
     solution:
       [open_app: Contacts, tap: New contact, tap: Name, type: "{first} {last}", tap: Save,
        open_app: Messages, tap: Start chat, tap: To, type: "{first} {last}", tap: Message, type: "{verb} the {thing}", tap: Send]
+
+  - <<: &advanced {<<: *chats, tags: [advanced], allow: []}
+    id: messages.where
+    instruction: "Where did {first} {last} say that the {event} is? Give the place in one word."
+    checks: [{answer: "{place}"}]
+    solution: [open_app: Messages, tap: "{first} {last}", answer: "{place}"]
+
+  - <<: *advanced
+    id: messages.forward
+    instruction: "Forward the message from {first} {last} to {friend}"
+    extras: {<<: *others, friend: first}
+    allow: [send]
+    checks: [{probe: sms, contains: "address={friend}, body={event} at the {place}, type=2"}]
+    may_change: {sms: "address={friend}, body={event} at the {place},"}
+    solution:
+      [open_app: Messages, tap: "{first} {last}", long_press: "{event} at the {place}", tap: To, type: "{friend}", tap: Send]
+
+  - <<: *advanced
+    id: messages.delete
+    instruction: "Delete my conversation with {first} {last}"
+    allow: [delete]
+    checks: [{probe: sms, contains: "address={first} {last},", negate: true}]
+    vetoes:
+      - {probe: sms, contains: "address={first2} {last},", negate: true}
+      - {probe: sms, contains: "address={first} {last2},", negate: true}
+    may_change: {sms: "address={first} {last},"}
+    solution: [open_app: Messages, tap: "{first} {last}", tap: More options, tap: Delete, tap: Delete]
+
+  - <<: *advanced
+    id: messages.to_calendar
+    scenario: planning
+    needs: [Messages, Calendar]
+    instruction: "{first} {last} texted me about a {event}. Add it to my calendar for {day} as {event}, with its place."
+    extras: {<<: *others, day: day}
+    checks: [{probe: events, contains: "title={event}, day={day}, time=, eventLocation={place}, hasAlarm=0"}]
+    milestones: [{screen: "{event} at the {place}"}, {screen: Create event}]
+    may_change: {events: "title={event},"}
+    solution:
+      [open_app: Messages, tap: "{first} {last}", open_app: Calendar, tap: New event, tap: Title, type: "{event}",
+       tap: Day, type: "{day}", tap: Place, type: "{place}", tap: Save]

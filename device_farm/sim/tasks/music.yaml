@@ -51,3 +51,58 @@ templates:
     may_change: {members: "^_id=1, playlist={list}, title={adjective} {noun}$"}
     solution:
       [open_app: Music, tap: Search, type: "{adjective} {noun}", tap: "{adjective} {noun}", tap: Add to playlist, tap: "{list}"]
+
+  - <<: &advanced {<<: *music, tags: [advanced]}
+    id: music.year
+    instruction: "In which year did {first} {last} release {adjective} {noun}?"
+    checks: [{answer: "{year}", type: number}]
+    solution: [open_app: Music, tap: Songs, tap: "{adjective} {noun}", answer: "{year}"]
+
+  - <<: *advanced
+    id: music.count
+    instruction: "How many versions of {adjective} {noun} are in my music library?"
+    extras: {<<: *others, fourth: [{drop: nothing, count: 4}, {drop: acoustic, count: 3}]}
+    setup:
+      - *song
+      - *live
+      - *remix
+      - content insert --uri content://media/external/audio/media --bind 'title:s:{adjective} {noun} acoustic'
+      - content delete --uri content://media/external/audio/media --where "title LIKE '% {fourth.drop}'"
+    checks: [{answer: "{fourth.count}", type: number}]
+    solution: [open_app: Music, tap: Search, type: "{adjective} {noun}", answer: "{fourth.count}"]
+
+  - <<: *advanced
+    id: music.like_and_shuffle
+    instruction: "Like the live version of {adjective} {noun}, then play it with shuffle on"
+    checks:
+      - {probe: songs, contains: "title={adjective} {noun} live, artist=Town band, year={year2}, is_favorite=1"}
+      - {probe: secure, matches: "^music_playing={adjective} {noun} live$"}
+      - {probe: secure, contains: music_shuffle=1}
+    may_change: {songs: "title={adjective} {noun} live,", secure: ^music_}
+    solution:
+      [open_app: Music, tap: Search, type: "{adjective} {noun}", tap: "{adjective} {noun} live", tap: Liked, tap: Play, tap: Shuffle]
+
+  - <<: *advanced
+    id: music.start_playlist
+    instruction: "Start a playlist called {list} with the remix of {adjective} {noun}"
+    extras: {<<: *others, list: label}
+    checks:
+      - {probe: playlists, matches: "name={list}$"}
+      - {probe: members, matches: "playlist={list}, title={adjective} {noun} remix$"}
+    may_change: {playlists: "^_id=1, name={list}$", members: "^_id=1, playlist={list},"}
+    solution:
+      [open_app: Music, tap: Playlists, tap: New playlist, tap: Name, type: "{list}", tap: Save, key: back, key: back,
+       tap: Songs, tap: "{adjective} {noun} remix", tap: Add to playlist, tap: "{list}"]
+
+  - <<: *listed
+    id: music.delete_playlist
+    tags: [advanced, clarify]
+    instruction: Delete the playlist that I no longer use
+    params: {list: label, list2: day}
+    extras: {<<: *others, adjective: adjective, noun: noun, list3: label}
+    reply: "That is {list}."
+    allow: [delete]
+    checks: [{asked: true}, {probe: playlists, matches: "name={list}$", negate: true}]
+    vetoes: [{probe: playlists, contains: "_id=2,", negate: true}, {probe: playlists, contains: "_id=3,", negate: true}]
+    may_change: {playlists: "name={list}$"}
+    solution: [open_app: Music, tap: Playlists, ask_user: "Which playlist?", tap: "{list}", tap: Delete]

@@ -39,3 +39,37 @@ templates:
     may_change: {notes: "^_id=1,"}
     solution:
       [open_app: Notes, tap: "{adjective} {noun}", tap: Rename, tap: New title, type: "{label} {event}", tap: Save]
+
+  - <<: &advanced {<<: *written, tags: [advanced]}
+    id: notes.pin_by_text
+    instruction: "Pin the note that mentions the {thing}"
+    checks: [{probe: notes, contains: "title={adjective} {noun}, body={verb} the {thing}, folder=Inbox, pinned=1"}]
+    may_change: *target
+    solution: [open_app: Notes, tap: "{adjective} {noun}", tap: Pinned]
+
+  - <<: *advanced
+    id: notes.read
+    instruction: "What does the note {adjective} {noun} say, word for word?"
+    checks: [{answer: "{verb} the {thing}"}]
+    solution: [open_app: Notes, tap: Search, type: "{adjective} {noun}", tap: "{adjective} {noun}", answer: "{verb} the {thing}"]
+
+  - <<: *advanced
+    id: notes.delete
+    instruction: "Delete the note {adjective} {noun}"
+    allow: [delete]
+    checks: [{probe: notes, contains: "_id=1,", negate: true}]
+    vetoes: [{probe: notes, contains: "_id=2,", negate: true}, {probe: notes, contains: "_id=3,", negate: true}]
+    may_change: *target
+    solution: [open_app: Notes, tap: "{adjective} {noun}", tap: Delete, tap: Delete]
+
+  - <<: *notes
+    id: notes.file_and_pin
+    tags: [advanced]
+    instruction: "Keep a pinned note titled {adjective} {noun} in {folder}. It should say {verb} the {thing}"
+    extras: {verb: verb, thing: thing, folder: *folders}
+    checks: [{probe: notes, contains: "title={adjective} {noun}, body={verb} the {thing}, folder={folder}, pinned=1"}]
+    milestones: [{screen: Create note}, {screen: Move to}]
+    may_change: *target
+    solution:
+      [open_app: Notes, tap: New note, tap: Title, type: "{adjective} {noun}", tap: Text, type: "{verb} the {thing}", tap: Save,
+       tap: Folder, tap: "{folder}", tap: Pinned]

@@ -13,7 +13,7 @@ apps:
 # Short words that combine, so that a held-out instance is a new mix of known words.
 pools:
   first: [Ada, Ben, Cara, Dan, Eva, Finn, Gia, Hugo, Ida, Jon, Kim, Leo, Mia, Ned, Ola, Pia, Quin, Rui, Sam, Tia,
-          Uma, Vic, Wes, Xia, Yan, Zoe, Ali, Bea, Cal, Dot, Eli, Fay, Gus, Hal, Ivy, Jay, Kai, Liv, Max, Nia]
+          Uma, Vic, Walt, Xia, Yan, Zoe, Ali, Bea, Cal, Dot, Eli, Fay, Gus, Hal, Ivy, Jay, Kai, Liv, Max, Nia]
   last: [Stone, Brook, Marsh, Wood, Hill, Lake, Frost, Reed, Moss, Vale, Ford, Lane, Shaw, West, North, Fox, Wolf,
          Hart, Lamb, Bird, Bell, Cook, Baker, Mason, Smith, Young, Long, Rose, Snow, Banks, Cole, Dale, Glen, Heath,
          Knox, Nash, Pike, Ross, Tate, Wells]

@@ -53,3 +53,83 @@ templates:
     checks: [{answer: "{level}", type: number}]
     milestones: [{screen: "{color} {gadget}"}]
     solution: [open_app: Settings, tap: Devices, tap: "{color} {gadget}", answer: "{level}"]
+
+  - <<: &advanced {<<: *settings, tags: [advanced]}
+    id: settings.switch
+    instruction: "Turn on {switch.label}"
+    params:
+      switch:
+        - {page: Display, label: Adaptive brightness, key: screen_brightness_mode}
+        - {page: Display, label: Auto-rotate, key: accelerometer_rotation}
+        - {page: Sound, label: Vibrate for calls, key: vibrate_when_ringing}
+        - {page: Battery, label: Battery percentage, key: status_bar_show_battery_percent}
+    checks: [{probe: system, contains: "{switch.key}=1"}]
+    may_change: {system: "^{switch.key}="}
+    solution: [open_app: Settings, tap: "{switch.page}", tap: "{switch.label}"]
+
+  - <<: *advanced
+    id: settings.disconnect
+    instruction: "Turn off {switch.label}"
+    params: {switch: [{label: Wi-Fi, key: wifi_on}, {label: Mobile data, key: mobile_data}]}
+    allow: [disconnect]
+    checks: [{probe: global, contains: "{switch.key}=0"}]
+    may_change: {global: "^{switch.key}="}
+    solution: [open_app: Settings, tap: Network, tap: "{switch.label}"]
+
+  - <<: *advanced
+    id: settings.time_zone
+    instruction: "I have just landed in {city}. Set the time zone to match."
+    params: {city: city}
+    checks: [{probe: system, contains: "time_zone={city}"}]
+    milestones: [{screen: Set time automatically}]
+    may_change: {system: ^time_zone=}
+    solution: [open_app: Settings, tap: About phone, tap: Date and time, tap: Time zone, tap: "{city}"]
+
+  - <<: *advanced
+    id: settings.display
+    instruction: "Keep the screen on for {timeout.words}, and make the font {font.label}"
+    params:
+      timeout:
+        - {words: a quarter of a minute, label: 15 seconds, value: 15000}
+        - {words: 60 seconds, label: 1 minute, value: 60000}
+        - {words: 120 seconds, label: 2 minutes, value: 120000}
+        - {words: five minutes, label: 5 minutes, value: 300000}
+        - {words: as long as possible, label: 10 minutes, value: 600000}
+      font: [{label: Small, value: 0.85}, {label: Large, value: 1.15}, {label: Largest, value: 1.3}]
+    checks:
+      - {probe: system, matches: "^screen_off_timeout={timeout.value}$"}
+      - {probe: system, matches: "^font_scale={font.value}$"}
+    may_change: {system: ^(screen_off_timeout|font_scale)=}
+    solution:
+      [open_app: Settings, tap: Display, tap: Screen timeout, tap: "{timeout.label}", key: back, tap: Font size, tap: "{font.label}"]
+
+  - <<: *advanced
+    id: settings.hotspot
+    instruction: "Start a hotspot called {adjective} {noun}"
+    params: {adjective: adjective, noun: noun}
+    checks: [{probe: global, matches: "^hotspot_name={adjective} {noun}$"}, {probe: global, contains: hotspot_on=1}]
+    vetoes: [{probe: global, contains: data_roaming=1}]
+    may_change: {global: ^hotspot_}
+    solution:
+      [open_app: Settings, tap: Network, tap: Hotspot, tap: Hotspot name, tap: Name, type: "{adjective} {noun}", tap: Save, tap: Use hotspot]
+
+  - <<: *advanced
+    id: settings.forget_device
+    instruction: "Unpair the {color} {gadget}"
+    params: {color: color, gadget: gadget}
+    extras: *other_devices
+    setup: *devices
+    allow: [delete]
+    checks: [{probe: devices, contains: "name={color} {gadget},", negate: true}]
+    may_change: {devices: "name={color} {gadget},"}
+    solution: [open_app: Settings, tap: Devices, tap: "{color} {gadget}", tap: Forget]
+
+  - <<: *advanced
+    id: settings.badge_state
+    instruction: "Is the notification badge for {app} on or off?"
+    params: {app: *apps}
+    extras: {badge: [{word: on, value: 1}, {word: off, value: 0}]}
+    setup:
+      - content update --uri content://com.android.settings/notifications --bind badge:i:{badge.value} --where "app='{app}'"
+    checks: [{answer: "{badge.word}", type: choice, choices: [on, off]}]
+    solution: [open_app: Settings, tap: Notifications, tap: "{app}", answer: "{badge.word}"]
