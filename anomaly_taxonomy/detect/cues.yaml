@@ -215,7 +215,7 @@ connect:
 settings_app:
   packages: [com\.android\.settings]
 permission_dialog:
-  ids: [permission message, 'permission (allow|deny)( \w+){0,4} button', grant dialog]
+  ids: ['permission (allow|deny)( \w+){0,4} button', grant dialog]
 permission_asked:
   says:
     - allow .{1,60} to (access|use|send|take|record|make|find|read|see|track|display|connect|manage|run)

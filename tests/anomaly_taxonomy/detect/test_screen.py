@@ -116,7 +116,7 @@ ABNORMAL = {
 
 NORMAL = [
     page("App info | - Notifications | - Permissions | - Storage | - Battery | [Force stop]"),
-    page("Camera permission | Camera access for this app | [Allow] | [Don't allow]"),
+    page("Camera permission | Camera access for this app | #permission_message | [Allow] | [Don't allow]"),
     page("Ada | The site wants me to solve the captcha | No internet here | <Message> | [Send]"),
     page("Bank | Enter the verification code 123456 | <Text message> | [Send]"),
     page("Inbox | - Please sign in again | - Unusual activity | - No results found"),
