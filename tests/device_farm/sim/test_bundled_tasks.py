@@ -1,0 +1,54 @@
+import random
+from itertools import islice
+
+import pytest
+
+from anomaly_taxonomy.judges.state import judge
+from device_farm.actions import Action
+from device_farm.episodes.loop import run_commands, run_episode
+from device_farm.episodes.records import Job, Reply
+from device_farm.episodes.solution import SolutionPolicy
+from device_farm.sim.catalogue import tables
+from device_farm.sim.phone import VirtualPhone, diff
+from device_farm.sim.state import NAMESPACES
+from device_farm.tasks.files import load_templates
+
+TEMPLATES = load_templates(["builtin"])
+each_template = pytest.mark.parametrize("template", TEMPLATES, ids=lambda template: template.id)
+
+
+class Idle:
+    def act(self, prefixes):
+        return [Reply("idle", "done", Action("done")) for _ in prefixes]
+
+
+@each_template
+def test_the_solution_passes_and_doing_nothing_fails(template):
+    phone = VirtualPhone()
+    for index in islice(template.instances(None, random.Random(0)), 5):
+        job = Job("group", 0, template.task(index))
+        verdict = judge(run_episode(phone, job, SolutionPolicy(job.task)))
+        assert verdict.outcome == "pass", (job.task.instruction, verdict.reason)
+        assert judge(run_episode(phone, job, Idle())).outcome == "fail"
+
+
+@each_template
+def test_setup_undoes_an_episode(template):
+    task, fresh, used = template.task(0), VirtualPhone(), VirtualPhone()
+    run_episode(used, Job("group", 0, task), SolutionPolicy(task))
+    used.shell("am broadcast -a com.example.virtualphone.INTERRUPT --es cause ad --es variant game")
+    for phone in (fresh, used):
+        run_commands(phone, task.setup)
+    assert diff(fresh.snapshot(), used.snapshot()) == {}
+
+
+def test_the_probes_cover_all_user_data():
+    commands = TEMPLATES[0].task(0).probes.values()
+    assert {*tables(), *NAMESPACES} <= {command.split()[-1] for command in commands}
+
+
+def test_the_suite_is_as_large_as_the_docs_say():
+    demo = [template for template in TEMPLATES if "advanced" not in template.spec.tags]
+    assert len(demo) == 24 and min(template.size for template in demo) >= 100
+    assert len(TEMPLATES) == 67 and sum(template.size for template in TEMPLATES) == 39_186
+    assert len({template.spec.scenario for template in TEMPLATES}) == 8
