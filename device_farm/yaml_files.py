@@ -21,12 +21,18 @@ class Schema(BaseModel):
     """A frozen model that refuses unknown keys and suggests the nearest known one."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", coerce_numbers_to_str=True, use_attribute_docstrings=True
+        frozen=True,
+        extra="forbid",
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+        allow_inf_nan=False,
     )
 
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
+        if given is None:  # A section whose every line is commented out.
+            return {}
         if isinstance(given, dict):
             known = [field.alias or name for name, field in cls.model_fields.items()]
             for key in given:

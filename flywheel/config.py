@@ -117,7 +117,7 @@ class Config(Schema):
     collect: CollectSettings = CollectSettings()
     corrections: CorrectionSettings = CorrectionSettings()
     model: ModelSettings = ModelSettings()
-    first_sft: SftSettings = SftSettings(updates=2000, learning_rate=3e-3)
+    first_sft: SftSettings = SftSettings(updates=1200, learning_rate=2e-2)
     """Turn 0, on demonstrations alone."""
     sft: SftSettings = SftSettings()
     step_rl: StepRlSettings = StepRlSettings()

@@ -23,6 +23,10 @@ def add_device(workspace: Workspace, address: str) -> Registration:
     return registration
 
 
+def list_devices(workspace: Workspace) -> list[Registration]:
+    return workspace.devices.all()
+
+
 def remove_device(workspace: Workspace, name: str) -> None:
     if not workspace.devices.remove(name):
         raise InputError(

@@ -10,6 +10,7 @@ from anomaly_taxonomy.taxonomy import causes
 from device_farm.episodes.records import Episode, Policy
 from device_farm.errors import InputError
 from device_farm.tasks.task import digest
+from device_farm.yaml_files import Schema
 from flywheel.collect import Collector
 from flywheel.config import Config
 from flywheel.progress import Progress
@@ -44,7 +45,8 @@ class Stages:
         from training.stages.sft import train_sft
 
         if settings.updates and not out.exists():
-            train_sft(self._stage(start, out), self._examples(), settings)
+            examples = self._examples()
+            train_sft(self._stage(start, out, settings, len(examples)), examples, settings)
         return out if settings.updates else start
 
     def step_rl(self, start: Path, out: Path) -> Path:
@@ -52,7 +54,10 @@ class Stages:
 
         settings, limit = self._config.step_rl, self._config.model.max_reply_tokens
         if settings.updates and not out.exists():
-            train_step_rl(self._stage(start, out), self._examples(), self._dialect, settings, limit)
+            examples = self._examples()
+            train_step_rl(
+                self._stage(start, out, settings, len(examples)), examples, self._dialect, settings, limit
+            )
         return out if settings.updates else start
 
     def agentic_rl(self, start: Path, out: Path, collector: Collector, suites: Suites, scope: str) -> Path:
@@ -69,7 +74,12 @@ class Stages:
 
         if settings.iterations and not out.exists():
             train_agentic_rl(
-                self._stage(start, out), rollouts, self._dialect, settings, limit, self._name(out)
+                self._stage(start, out, settings, scope),
+                rollouts,
+                self._dialect,
+                settings,
+                limit,
+                self._name(out),
             )
         return out if settings.iterations else start
 
@@ -86,9 +96,10 @@ class Stages:
         runs = self._workspace.runs
         return (checkpoint.relative_to(runs) if checkpoint.is_relative_to(runs) else checkpoint).as_posix()
 
-    def _stage(self, start: Path, out: Path) -> Stage:
+    def _stage(self, start: Path, out: Path, settings: Schema, data: object) -> Stage:
         seed = digest(self._config.seed, out.parent.name, out.name) % 2**31
-        return Stage(start, out, seed, partial(self._progress, self._name(out)))
+        inputs = f"{digest(self._name(start), seed, settings.model_dump(), data):016x}"
+        return Stage(start, out, seed, inputs, partial(self._progress, self._name(out)))
 
     def _examples(self) -> list[Example]:
         samples = self._workspace.ledger.samples(self._scope)

@@ -18,19 +18,24 @@ CONFIG_FILE = "flywheel.yaml"
 
 
 class Workspace:
-    """Opens `folder`, else $FLYWHEEL_WORKSPACE, else ./flywheel-workspace, and makes it if need be."""
+    """Opens `folder`, else $FLYWHEEL_WORKSPACE, else ./flywheel-workspace.
 
-    def __init__(self, folder: str | Path | None = None) -> None:
+    With `create=False`, a workspace that does not exist reads as empty and is not made.
+    """
+
+    def __init__(self, folder: str | Path | None = None, *, create: bool = True) -> None:
         self.folder = (
             Path(folder or os.environ.get("FLYWHEEL_WORKSPACE") or "flywheel-workspace")
             .expanduser()
             .resolve()
         )
+        file = self.folder / "flywheel.db"
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
+            if create:
+                self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"{self.folder} cannot be a workspace: {error.strerror}") from error
-        self.database = Database(self.folder / "flywheel.db")
+        self.database = Database(file if create or file.exists() else Path(":memory:"))
         self.devices = Devices(self.database)
         self.episodes = Episodes(self.database, self.folder / "screenshots")
         self.ledger = Ledger(self.database)

@@ -1,5 +1,7 @@
 """The settings of the model and the stages. Reading them needs no torch."""
 
+from typing import Literal
+
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from anomaly_taxonomy.records import SampleKind
@@ -19,7 +21,9 @@ class ModelSettings(Schema):
 class SftSettings(Schema):
     updates: NonNegativeInt = 600
     batch_size: PositiveInt = 32
-    learning_rate: PositiveFloat = 2e-3
+    optimizer: Literal["muon", "adamw"] = "muon"
+    """Muon teaches the small model to copy several times sooner. For pretrained weights, take AdamW."""
+    learning_rate: PositiveFloat = 1e-2
     mix: dict[SampleKind, NonNegativeFloat] = {
         "demonstration": 0.4,
         "passed": 0.25,

@@ -20,9 +20,16 @@ class _Cues(Schema):
 
 
 def risk_of(action: Action, screen: Screen) -> Risk | None:
+    if action.key == "enter" or (action.kind == "type" and "\n" in str(action.text)):
+        # Beside a Send button, Enter may send.
+        buttons = [e for e in screen.elements or () if e.clickable and not e.editable]
+        return "send" if any(_risk([button]) == "send" for button in buttons) else None
     if action.kind not in TOUCHES or action.x is None or action.y is None:
         return None
-    touched = _touched(screen, action.x * screen.size[0], action.y * screen.size[1])
+    return _risk(_touched(screen, action.x * screen.size[0], action.y * screen.size[1]))
+
+
+def _risk(touched: list[Element]) -> Risk | None:
     labels = [
         e.name.strip().replace("_", " ") for e in touched if not e.editable and len(e.name) <= _LONGEST_LABEL
     ]

@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 
 from device_farm.actions import SCROLLS, Action, Target
 from device_farm.episodes.records import Prefix, Reply
-from device_farm.screen import Screen
+from device_farm.screen import Element, Screen
 from device_farm.tasks.checks import is_called
 from device_farm.tasks.task import Move, Task
 
@@ -102,9 +102,8 @@ class _Place:
     def _needs_no_change(self, move: Move, screen: Screen) -> bool:
         if move.open_app:
             return screen.app == self._task.package(move.open_app)
-        already_focused = any(
-            e.focused and e.editable and is_called(e, move.tap) for e in screen.elements or () if move.tap
-        )
+        element = _element(move.tap, screen) if move.tap else None
+        already_focused = element is not None and element.editable and element.focused
         return move.quiet or move.ask_user is not None or already_focused
 
 
@@ -113,10 +112,8 @@ def _resolve(move: Move, screen: Screen) -> Target | None:
     verb, value = move.parts
     match verb:
         case "tap" | "double_tap" | "long_press":
-            found = [element for element in screen.elements or () if is_called(element, value)]
-            # A search field that holds the words is not the result, and a title is not the button.
-            best = min(found, key=lambda e: (e.editable and e.text == value, not e.clickable), default=None)
-            return None if best is None else screen.touch(best, verb)
+            element = _element(value, screen)
+            return None if element is None else screen.touch(element, verb)
         case "type" | "ask_user" | "answer":
             return Target(Action(verb, text=value))
         case "open_app":
@@ -126,3 +123,9 @@ def _resolve(move: Move, screen: Screen) -> Target | None:
         case "key":
             return Target(Action(verb, key=move.key))
     return Target(SCROLLS[value])
+
+
+def _element(name: str, screen: Screen) -> Element | None:
+    found = [element for element in screen.elements or () if is_called(element, name)]
+    # A search field that holds the words is not the result, and a title is not the button.
+    return min(found, key=lambda e: (e.editable and e.text == name, not e.clickable), default=None)

@@ -48,8 +48,11 @@ class Template:
         for left in range(self.size, 0, -1):  # A shuffle that stores only what it has drawn.
             at = rng.randrange(left)
             index, drawn[at] = drawn.get(at, at), drawn.get(left - 1, left - 1)
-            if split in (None, self._split(self._combination(index))):
+            if split in (None, self.split(index)):
                 yield index
+
+    def split(self, index: int) -> Split:
+        return self.spec.split or split_of(self.id, self._combination(index))
 
     def task(self, index: int, seed: int = 0) -> Task:
         """Instance `index`, with its wording and extras drawn from the seed."""
@@ -70,7 +73,7 @@ class Template:
             **body | {"needs": [self._apps.get(app, app) for app in body.get("needs", ())]},
             template=self.id,
             params=params,
-            split=self._split(params),
+            split=self.split(index),
             apps=self._apps,
             max_steps=self.spec.max_steps
             or (moves + max(_SPARE_STEPS, moves // 2) if moves else _DEFAULT_STEPS),
@@ -82,9 +85,6 @@ class Template:
             index, at = divmod(index, len(values))
             params[name] = _text(values[at])
         return params
-
-    def _split(self, params: dict[str, Value]) -> Split:
-        return self.spec.split or split_of(self.id, params)
 
     def _verify(self) -> None:
         example = self.task(0)

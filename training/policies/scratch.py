@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import torch
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
-from transformers import AutoModelForCausalLM, LlamaConfig, PreTrainedTokenizerFast
+from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast, Qwen3Config
 
 from training.policies.checkpoint import Checkpoint
 from training.settings import ModelSettings
@@ -50,12 +50,16 @@ def new_tokenizer(texts: Iterable[str], size: int) -> PreTrainedTokenizerFast:
 def new_checkpoint(texts: Iterable[str], settings: ModelSettings, seed: int) -> Checkpoint:
     tokenizer = new_tokenizer(texts, settings.vocabulary)
     torch.manual_seed(seed)
-    config = LlamaConfig(
+    config = Qwen3Config(
         vocab_size=len(tokenizer),
         hidden_size=settings.width,
         intermediate_size=2 * settings.width,
         num_hidden_layers=settings.layers,
         num_attention_heads=settings.width // _HEAD_WIDTH,
+        num_key_value_heads=settings.width // _HEAD_WIDTH,
+        head_dim=_HEAD_WIDTH,
+        # The usual 0.02 suits wide models; one this narrow then fails to learn to copy.
+        initializer_range=0.64 / settings.width**0.5,
         max_position_embeddings=8192,
         tie_word_embeddings=True,
         pad_token_id=tokenizer.pad_token_id,

@@ -10,6 +10,7 @@ from training.data.examples import Example, mix
 from training.policies.checkpoint import Checkpoint
 from training.settings import SftSettings
 from training.stages import trl_runs
+from training.stages.muon import Muon
 from training.stages.stage import Stage
 
 _IGNORED = -100
@@ -33,12 +34,16 @@ def train_sft(stage: Stage, examples: Sequence[Example], settings: SftSettings) 
         per_device_train_batch_size=settings.batch_size,
         train_sampling_strategy="sequential",
         warmup_steps=0.05,
-        adam_beta2=0.98,
         max_length=None,
         dataset_kwargs={"skip_prepare_dataset": True},
     )
+    optimizer = Muon(checkpoint.model, settings.learning_rate) if settings.optimizer == "muon" else None
     trainer = SFTTrainer(
-        checkpoint.model, config, train_dataset=dataset, processing_class=checkpoint.tokenizer
+        checkpoint.model,
+        config,
+        train_dataset=dataset,
+        processing_class=checkpoint.tokenizer,
+        optimizers=(optimizer, None),
     )
     trl_runs.train(trainer, checkpoint, stage)
 

@@ -18,13 +18,15 @@ class Stage:
     start: Path
     out: Path
     seed: int
+    inputs: str
+    """A hash of its settings and data. Work left by a stage with other inputs is not carried on."""
     progress: Callable[[int, int], None]
     """Told how much is done, and of how much."""
 
     @property
     def work(self) -> Path:
         """Holds what a killed stage needs to carry on."""
-        return self.out.with_name(f".{self.out.name}.work")
+        return self.out.with_name(f".{self.out.name}.{self.inputs}.work")
 
     def finish(self, checkpoint: "Checkpoint", log: list[dict[str, float]]) -> None:
         checkpoint.save(self.out, {METRICS: "".join(json.dumps(entry) + "\n" for entry in log).encode()})

@@ -26,7 +26,7 @@ def arguments(stage: Stage, updates: int, learning_rate: float) -> dict[str, Any
         "seed": stage.seed,
         "use_cpu": not torch.cuda.is_available(),
         "bf16": False,
-        "gradient_checkpointing": False,
+        "activation_checkpointing": False,
         "logging_steps": max(1, updates // 20),
         "save_strategy": "no",
         "save_total_limit": 2,

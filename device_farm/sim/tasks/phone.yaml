@@ -10,6 +10,10 @@ apps:
   Shop: com.example.shop
   Music: com.android.music
 
+# Only the virtual phone has this app. The setup below wipes contacts and messages,
+# so no other phone may run it.
+needs: [Shop]
+
 # Short words that combine, so that a held-out instance is a new mix of known words.
 pools:
   first: [Ada, Ben, Cara, Dan, Eva, Finn, Gia, Hugo, Ida, Jon, Kim, Leo, Mia, Ned, Ola, Pia, Quin, Rui, Sam, Tia,

@@ -1,0 +1,3 @@
+from flywheel.cli.main import main
+
+main()

@@ -1,0 +1,93 @@
+"""`flywheel rollout` and `flywheel episodes`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from flywheel.cli.options import Folder, Json, Settings, configured, opened
+from flywheel.cli.output import counted, percent, print_json, print_table, printable, showing_progress
+
+app = typer.Typer(help="Look at stored episodes.")
+
+
+def rollout(
+    settings: Settings = None,
+    model: Annotated[
+        str | None, typer.Option(help="A checkpoint or a run. With none, the solutions act.")
+    ] = None,
+    count: Annotated[int, typer.Option(min=1, help="How many tasks.")] = 100,
+    split: Annotated[
+        Literal["train", "validation", "held_out", "benchmark"],
+        typer.Option(help="Only `train` gives samples."),
+    ] = "train",
+    workspace: Folder = None,
+    json: Json = False,
+) -> None:
+    """Play tasks on the farm; judge, diagnose and store the episodes."""
+    from flywheel import rollouts
+
+    with opened(workspace) as space, showing_progress() as progress:
+        config = configured(space, settings)
+        result = rollouts.rollout(space, config, model=model, count=count, split=split, progress=progress)
+    if json:
+        print_json(result)
+        return
+    print(f"{result.episodes} episodes, success {percent(result.success)} ({counted(result.outcomes)}).")
+    print(f"Causes: {counted(result.causes)}.\nSamples: {counted(result.samples)}.")
+    print(f"See them with `flywheel episodes list {result.scope}`.")
+
+
+@app.command("list")
+def list_(
+    scope: Annotated[
+        str | None, typer.Argument(help="The start of a key, such as RUN/turn-1/collect.")
+    ] = None,
+    cause: Annotated[str | None, typer.Option(help="Only failures with this cause.")] = None,
+    limit: Annotated[int, typer.Option(min=0, help="0 lists them all.")] = 50,
+    workspace: Folder = None,
+    json: Json = False,
+) -> None:
+    """The newest episodes."""
+    from flywheel.browse import list_episodes
+
+    with opened(workspace, create=False) as space:
+        found = list_episodes(space, scope, cause=cause, limit=limit)
+    if json:
+        print_json(found)
+    elif not found:
+        print("No such episodes. `flywheel run` and `flywheel rollout` make some.")
+    else:
+        # Not a table, which would fold a key and spoil it for copying.
+        for e in found:
+            print(printable(f"{e.key}  {e.outcome}{f' ({e.cause})' if e.cause else ''}  {e.instruction}"))
+
+
+@app.command()
+def show(key: str, workspace: Folder = None, json: Json = False) -> None:
+    """An episode's steps, verdict, first key error and corrections."""
+    from flywheel.browse import get_episode
+    from training.dialects.elements import ElementsDialect
+
+    with opened(workspace, create=False) as space:
+        found = get_episode(space, key)
+    if json:
+        print_json(found)
+        return
+    episode, verdict, diagnosis = found.episode, found.verdict, found.diagnosis
+    right = {
+        s.step: ElementsDialect().write(s.targets[0].action, episode.prefix(s.step).screen)
+        for s in found.samples
+        if s.cause
+    }
+    task = episode.task
+    print(printable(f"{task.instruction}\n{task.template}, {task.split}, on {episode.device}\n"))
+    print_table(
+        ["step", "app", "reply", "response", "corrected to"],
+        [
+            (at, s.screen.app, s.reply.text, s.response, right.get(at, ""))
+            for at, s in enumerate(episode.steps)
+        ],
+    )
+    print(printable(f"\nVerdict: {verdict.outcome}{verdict.reason and '; '}{verdict.reason}"))
+    if diagnosis:
+        print(printable(f"First key error: step {diagnosis.step}, {diagnosis.cause}; {diagnosis.evidence}"))

@@ -1,0 +1,57 @@
+"""The entry point. Commands import what they need when they run, so that `--help` is quick."""
+
+import io
+import logging
+import os
+import sys
+
+import typer
+
+from device_farm.errors import DeviceError, InputError
+from flywheel.cli import anomalies, devices, episodes, loop, models, tasks, train
+from flywheel.cli.options import Folder
+from flywheel.cli.output import printable
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+app.command()(loop.init)
+app.command()(loop.run)
+app.command()(episodes.rollout)
+for name, commands in {
+    "devices": devices.app,
+    "sim": devices.sim,
+    "tasks": tasks.app,
+    "episodes": episodes.app,
+    "anomalies": anomalies.app,
+    "train": train.app,
+    "model": models.app,
+}.items():
+    app.add_typer(commands, name=name, no_args_is_help=True)
+
+
+@app.callback()
+def flywheel(workspace: Folder = None) -> None:
+    """Turn a shelf of phones into a better phone agent. Start with `flywheel run`."""
+    if workspace:
+        os.environ["FLYWHEEL_WORKSPACE"] = str(workspace)
+
+
+class _ToStandardError(logging.Handler):
+    """Looks `sys.stderr` up each time, since the progress bar takes it over."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(self.format(record)), file=sys.stderr, flush=True)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    for package in ("flywheel", "device_farm"):
+        logging.getLogger(package).handlers = [_ToStandardError()]
+        logging.getLogger(package).setLevel(logging.INFO)
+    try:
+        app(prog_name="flywheel")
+    except (InputError, DeviceError) as error:
+        print(printable(str(error)), file=sys.stderr)
+        sys.exit(2)

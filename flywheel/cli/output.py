@@ -1,0 +1,76 @@
+"""Results go to standard output; progress and logs go to standard error."""
+
+import json
+import sys
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Bars
+from rich.table import Table
+from rich.text import Text
+
+from flywheel.progress import Progress
+
+_LINE_EVERY_S = 10
+_PIPE_WIDTH = 240
+
+
+def print_json(document: object) -> None:
+    from pydantic_core import to_jsonable_python
+
+    print(json.dumps(to_jsonable_python(document), indent=2))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=None, pad_edge=False)
+    for title in header:
+        table.add_column(title, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable("-" if cell is None else str(cell))) for cell in row))
+    Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH).print(table)
+
+
+def printable(text: str) -> str:
+    """Text from a screen or a model must not steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.0%}"
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {count}" for name, count in counts.items()) or "none"
+
+
+@contextmanager
+def showing_progress() -> Iterator[Progress]:
+    """A bar on a terminal, and otherwise a line now and then. What libraries print joins it."""
+    console = Console(stderr=True)
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+    )
+    current, printed_at = "", 0.0
+    with (
+        redirect_stdout(sys.stderr),
+        Bars(*columns, console=console, transient=True, disable=not console.is_terminal) as bars,
+    ):
+        bar = bars.add_task("starting", total=None)
+
+        def progress(work: str, done: int, total: int) -> None:
+            nonlocal current, printed_at
+            if work != current:
+                bars.reset(bar, description=work)
+            bars.update(bar, completed=done, total=total)
+            if not console.is_terminal and (work != current or time.monotonic() - printed_at > _LINE_EVERY_S):
+                print(f"{work}: {done}/{total}", file=sys.stderr, flush=True)
+                printed_at = time.monotonic()
+            current = work
+
+        yield progress

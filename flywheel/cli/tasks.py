@@ -1,0 +1,94 @@
+"""`flywheel tasks`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from flywheel.cli.options import Folder, Json, opened
+from flywheel.cli.output import print_json, print_table, showing_progress
+
+if TYPE_CHECKING:
+    from flywheel.config import Config
+    from flywheel.workspace import Workspace
+
+app = typer.Typer(help="List task templates, and try them on a phone.")
+
+Files = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[FILE]...", help="Task files, folders or `builtin`; else those in the config."),
+]
+
+
+@app.command("list")
+def list_(files: Files = None, workspace: Folder = None, json: Json = False) -> None:
+    """Each template, with its instances and its place on the benchmark's axes."""
+    from flywheel.task_checks import list_tasks
+
+    with opened(workspace, create=False) as space:
+        templates = list_tasks(_config(space, files))
+    if json:
+        print_json(templates)
+        return
+    print_table(
+        ["template", "instances", "train/validation/\nheld out/benchmark", "axes", "trained"],
+        [
+            (
+                t.id,
+                t.instances,
+                t.splits and "/".join(map(str, t.splits.values())),
+                f"{t.scenario} {t.complexity} {t.interaction}",
+                "yes" if t.trained else "no",
+            )
+            for t in templates
+        ],
+    )
+    print(f"{len(templates)} templates, {sum(t.instances for t in templates):,} instances.")
+
+
+@app.command()
+def check(
+    files: Files = None,
+    instances: Annotated[int, typer.Option(min=1, help="How many of each template.")] = 2,
+    device: Annotated[
+        str | None, typer.Option(help="A registered phone, or `virtual`; else the first.")
+    ] = None,
+    workspace: Folder = None,
+    json: Json = False,
+) -> None:
+    """Show on a phone that each solution passes and that doing nothing fails. If not, exit with 1."""
+    from flywheel.task_checks import check_tasks
+
+    with opened(workspace, create=False) as space, showing_progress() as progress:
+        checks = check_tasks(
+            space, _config(space, files), instances=instances, device=device, progress=progress
+        )
+    wrong = [check for check in checks if check.problem]
+    if json:
+        print_json(checks)
+    else:
+        # One row for a template: its first instance with a problem, or else any.
+        shown = {check.template: check for check in [*checks, *reversed(wrong)]}.values()
+        words = {True: "passes", False: "FAILS", None: "none"}
+        print_table(
+            ["template", "solution", "doing nothing", "problem"],
+            [
+                (
+                    c.template,
+                    words[c.solution_passes],
+                    "fails" if c.doing_nothing_fails else "DOES NOT FAIL",
+                    c.problem and f"{c.instruction}: {c.problem}",
+                )
+                for c in shown
+            ],
+        )
+        print(f"{len(checks) - len(wrong)} of {len(checks)} tasks are sound, from {len(shown)} templates.")
+    raise typer.Exit(1 if wrong else 0)
+
+
+def _config(workspace: "Workspace", files: list[str] | None) -> "Config":
+    config = workspace.config()
+    return (
+        config.model_copy(update={"tasks": config.tasks.model_copy(update={"files": files})})
+        if files
+        else config
+    )

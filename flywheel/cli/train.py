@@ -1,0 +1,73 @@
+"""`flywheel train`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from flywheel.cli.options import Folder, Json, Settings, configured, opened
+from flywheel.cli.output import print_json, showing_progress
+
+app = typer.Typer(help="Run one training stage. Each writes a transformers checkpoint.")
+
+_MODEL = typer.Option(help="Where to start: a transformers folder, a name in `model list`, or a run.")
+Out = Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the checkpoint.")]
+Samples = Annotated[str | None, typer.Option(metavar="SCOPE", help="Only this run's or rollout's samples.")]
+
+
+@app.command()
+def sft(
+    out: Out,
+    settings: Settings = None,
+    model: Annotated[str | None, _MODEL] = None,
+    samples: Samples = None,
+    workspace: Folder = None,
+    json: Json = False,
+) -> None:
+    """Fine-tune on the workspace's samples, by sft.*; with no --model, train a new one, by first_sft.*."""
+    from flywheel.train import train_sft
+
+    _train(train_sft, workspace, settings, out, json, model=model, samples=samples)
+
+
+@app.command()
+def step_rl(
+    out: Out,
+    model: Annotated[str, _MODEL],
+    settings: Settings = None,
+    samples: Samples = None,
+    workspace: Folder = None,
+    json: Json = False,
+) -> None:
+    """GRPO on single steps of the workspace's samples, by step_rl.*."""
+    from flywheel.train import train_step_rl
+
+    _train(train_step_rl, workspace, settings, out, json, model=model, samples=samples)
+
+
+@app.command()
+def agentic_rl(
+    out: Out,
+    model: Annotated[str, _MODEL],
+    settings: Settings = None,
+    workspace: Folder = None,
+    json: Json = False,
+) -> None:
+    """GRPO on live rollouts, by agentic_rl.*."""
+    from flywheel.train import train_agentic_rl
+
+    _train(train_agentic_rl, workspace, settings, out, json, model=model)
+
+
+def _train(
+    stage: Callable[..., Path],
+    folder: Path | None,
+    settings: list[str] | None,
+    out: Path,
+    json: bool,
+    **options: object,
+) -> None:
+    with opened(folder) as space, showing_progress() as progress:
+        checkpoint = stage(space, configured(space, settings), out, progress=progress, **options)
+    print_json({"checkpoint": checkpoint}) if json else print(f"Wrote {checkpoint}")
