@@ -2,7 +2,9 @@
 
 import random
 from collections.abc import Sequence
+from typing import Any
 
+import torch
 from datasets import Dataset
 from trl import SFTConfig, SFTTrainer
 
@@ -15,6 +17,21 @@ from training.stages.stage import Stage
 
 _IGNORED = -100
 _BATCHES_SORTED_TOGETHER = 4
+
+
+class CpuSftTrainer(SFTTrainer):  # type: ignore[misc]
+    """Without Triton, TRL computes logits for the prompt too, which triples the small model's step."""
+
+    def compute_loss(
+        self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> Any:
+        labels = inputs["labels"][:, 1:]
+        scored = labels != _IGNORED
+        with model.get_output_embeddings().register_forward_pre_hook(lambda _, args: args[0][:, :-1][scored]):
+            # Padding is on the right, where no real token attends to it, so it needs no mask.
+            logits = model(input_ids=inputs["input_ids"], use_cache=False).logits
+        total = torch.nn.functional.cross_entropy(logits.float(), labels[scored], reduction="sum")
+        return total / (num_items_in_batch or scored.sum())
 
 
 def train_sft(stage: Stage, examples: Sequence[Example], settings: SftSettings) -> None:
@@ -38,7 +55,8 @@ def train_sft(stage: Stage, examples: Sequence[Example], settings: SftSettings) 
         dataset_kwargs={"skip_prepare_dataset": True},
     )
     optimizer = Muon(checkpoint.model, settings.learning_rate) if settings.optimizer == "muon" else None
-    trainer = SFTTrainer(
+    trainer_class = SFTTrainer if torch.cuda.is_available() else CpuSftTrainer
+    trainer = trainer_class(
         checkpoint.model,
         config,
         train_dataset=dataset,

@@ -10,8 +10,7 @@ apps:
   Shop: com.example.shop
   Music: com.android.music
 
-# Only the virtual phone has this app. The setup below wipes contacts and messages,
-# so no other phone may run it.
+# Physical phones lack this app, so the farm refuses these tasks at once.
 needs: [Shop]
 
 # Short words that combine, so that a held-out instance is a new mix of known words.
@@ -63,6 +62,8 @@ may_change:
   interruptions:
 
 setup:
+  # What follows wipes contacts and messages. On any other phone, the setup stops here.
+  - getprop ro.product.model | grep -q '^Virtual Phone$'
   - am broadcast -a com.example.virtualphone.DISARM
   - >-
     pm clear com.android.settings && pm clear com.android.contacts && pm clear com.android.messaging &&

@@ -1,0 +1,1 @@
+"""Measures the figures in docs/results.md. Run them through `scripts/benchmark`."""
