@@ -17,7 +17,9 @@ class TaxonomyCorrector:
     name = "taxonomy"
 
     def correct(self, prefix: Prefix, findings: Sequence[Finding | None]) -> Sequence[Target | None]:
-        return [finding and respond(prefix.first(at), finding) for at, finding in enumerate(findings)]
+        return [
+            respond(prefix.first(at), finding) if finding else None for at, finding in enumerate(findings)
+        ]
 
 
 class SolutionCorrector:

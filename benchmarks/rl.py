@@ -24,9 +24,9 @@ _HABIT = 0.6
 _SETTINGS = [
     "collect.anomalous=0",
     "evaluation.anomalous=0",
-    "step_rl.updates=150",
+    "step_rl.updates=100",
     "step_rl.prompts=16",
-    "agentic_rl.iterations=12",
+    "agentic_rl.iterations=8",
 ]
 
 

@@ -76,6 +76,11 @@ class Screen:
         left, top, right, bottom = box = self.box(element)
         return Target(Action(kind, (left + right) / 2, (top + bottom) / 2), box)
 
+    def named(self, name: str) -> Element | None:
+        """The element of that name; of several, one that can be pressed, as a button under its title."""
+        found = [e for e in self.elements or () if e.name == name]
+        return min(found, key=lambda e: not (e.clickable or e.editable), default=None)
+
     def element_at(self, x: float, y: float) -> Element | None:
         """The smallest named element under a point."""
         across, down = x * self.size[0], y * self.size[1]

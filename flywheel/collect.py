@@ -33,22 +33,27 @@ class Collector:
         return batch.results()
 
     def spend(
-        self, scope: str, tasks: Iterable[Task], policy: Policy, group_size: int, steps: int
+        self, scope: str, tasks: Iterator[Task], policy: Policy, group_size: int, steps: int
     ) -> list[Assessment]:
-        """Start groups until so many phone steps are spent. Those under way then finish."""
-        batch = _Batch(self, scope)
-        stored = (int(key.removeprefix(f"{scope}/").partition("/")[0]) for key in batch.stored)
-        last_begun = max(stored, default=-1)
+        """Play whole groups, from tasks without end, until so many phone steps are spent."""
+        batch, groups = _Batch(self, scope), enumerate(tasks)
+        begun = (int(key.removeprefix(f"{scope}/").partition("/")[0]) for key in batch.stored)
+        last_begun, drawn = max(begun, default=-1), 0
+
+        def wanted() -> bool:
+            # Episodes under way count at their expected length, or a large farm would far overspend.
+            # A group counts as a step at least, so that phones which take none cannot spin for ever.
+            return drawn <= last_begun or max(batch.steps + sum(batch.expected.values()), drawn) < steps
 
         def within_budget() -> Iterator[tuple[int, Task]]:
-            for number, task in enumerate(tasks):
-                # Every group counts as a step at least, so that phones which take none cannot spin for ever.
-                if number > last_begun and max(batch.steps, number) >= steps:
-                    return
-                yield number, task
+            nonlocal drawn
+            while wanted():
+                drawn += 1
+                yield next(groups)
 
-        for _ in batch.run(within_budget(), policy, group_size):
-            self.progress(scope, min(batch.steps, steps), steps)
+        while wanted():
+            for _ in batch.run(within_budget(), policy, group_size):
+                self.progress(scope, min(batch.steps, steps), steps)
         return batch.results()
 
 
@@ -58,6 +63,8 @@ class _Batch:
         self.stored = set(self._workspace.episodes.keys(scope))
         self.finished: list[Assessment] = []
         self.steps = 0
+        self.expected: dict[str, int] = {}
+        """The likely steps of each episode under way."""
 
     def run(self, groups: Iterable[tuple[int, Task]], policy: Policy | None, size: int) -> Iterator[None]:
         for episode in self._collector.farm.run(self._jobs(groups, size), policy):
@@ -77,10 +84,12 @@ class _Batch:
                 while job and job.key in self.stored and (episode := self._workspace.episodes.get(job.key)):
                     job = self._count(self._workspace.ledger.of(episode))
                 if job and time.monotonic() < deadline:
+                    self.expected[job.key] = task.length + 1
                     yield job
 
     def _count(self, assessment: Assessment) -> Job | None:
         """The next attempt, if this one calls for it."""
+        self.expected.pop(assessment.episode.key, None)
         self.steps += len(assessment.episode.steps)
         if not (again := retry_of(assessment.episode)):
             self.finished.append(assessment)

@@ -45,12 +45,12 @@ class TaskSettings(Schema):
 
 
 class DemonstrationSettings(Schema):
-    episodes: PositiveInt = 3000
+    episodes: PositiveInt = 2000
     """Solutions run with no interruptions; at most three for each instance that exists."""
 
 
 class CollectSettings(Schema):
-    phone_steps: NonNegativeInt = 4000
+    phone_steps: NonNegativeInt = 3500
     """For each turn. Groups are started until so many steps are spent."""
     group_size: PositiveInt = 1
     anomalous: Share = 0.75
@@ -117,7 +117,7 @@ class Config(Schema):
     collect: CollectSettings = CollectSettings()
     corrections: CorrectionSettings = CorrectionSettings()
     model: ModelSettings = ModelSettings()
-    first_sft: SftSettings = SftSettings(updates=1200, learning_rate=2e-2)
+    first_sft: SftSettings = SftSettings(updates=1000, learning_rate=2e-2)
     """Turn 0, on demonstrations alone."""
     sft: SftSettings = SftSettings()
     step_rl: StepRlSettings = StepRlSettings()

@@ -56,7 +56,7 @@ def rollout(
         raise InputError(f"There is no {split} task{solved_only}; `flywheel tasks list` counts them")
     scope = f"rollout-{digest(fingerprint(workspace, config, suites), identity(checkpoint), split):016x}"[:16]
     temperature = config.collect.temperature if training else 0
-    policy = checkpoint and Stages(workspace, config, None, progress).policy(checkpoint, temperature)
+    policy = Stages(workspace, config, None, progress).policy(checkpoint, temperature) if checkpoint else None
     with alone_in(workspace.runs / scope), farm_of(workspace, config.farm) as farm:
         size = config.collect.group_size if policy and training else 1
         played = Collector(workspace, farm, config, progress).play(scope, tasks, policy, size)

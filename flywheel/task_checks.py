@@ -24,6 +24,7 @@ from flywheel.suites import Suites
 from flywheel.workspace import Workspace
 
 _MOST_COUNTED = 20_000
+_MOST_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -109,8 +110,18 @@ class _DoNothing:
 
 def _check(hold: Hold, task: Task) -> TaskCheck:
     def attempt(policy: Policy) -> tuple[str, str]:
-        verdict = judge(hold.run(Job("check", 0, task), policy, Detector()))
+        episode = hold.run(Job("check", 0, task), policy, Detector())
         hold.acknowledge()
+        verdict = judge(episode)
+        if episode.ending == "malformed_reply":
+            last = episode.steps[-1]
+            showing = ", ".join([e.name for e in last.screen.elements or () if e.name][:_MOST_NAMED])
+            return verdict.outcome, f"cannot {last.reply.text}; the screen shows {showing or 'no tree'}"
+        if episode.ending == "out_of_steps":
+            cure = (
+                "if it rightly changes nothing, add `quiet: true`; if it is far down a list, raise max_steps"
+            )
+            return verdict.outcome, f"stuck at {episode.steps[-1].reply.text}; {cure}"
         return verdict.outcome, verdict.reason
 
     if lacking := [app for app in task.needs if app not in hold.info.apps]:
@@ -120,10 +131,12 @@ def _check(hold: Hold, task: Task) -> TaskCheck:
     idle, why_idle = attempt(_DoNothing())
     solved, why = attempt(SolutionPolicy(task)) if task.solution else (None, "")
     problem = ""
-    if solved not in ("pass", None):
-        problem = f"the solution ends in {str(solved).replace('_', ' ')}: {why}"
-    elif idle == "pass":
+    if idle == "pass":
         problem = "doing nothing passes; let the setup undo the goal"
     elif idle != "fail":
-        problem = f"doing nothing ends in {idle.replace('_', ' ')}: {why_idle}"
-    return TaskCheck(task.template, task.instruction, solved and solved == "pass", idle == "fail", problem)
+        problem = f"{idle.replace('_', ' ')}: {why_idle}"
+    elif solved not in ("pass", None):
+        problem = why if solved == "fail" else f"{str(solved).replace('_', ' ')}: {why}"
+    return TaskCheck(
+        task.template, task.instruction, solved == "pass" if solved else None, idle == "fail", problem
+    )

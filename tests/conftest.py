@@ -108,3 +108,19 @@ def served_phones(adb_server, spare_ports):
         yield addresses
         for address in addresses:
             adb_server.disconnect(address)
+
+
+@pytest.fixture(autouse=True)
+def _own_state(tmp_path, monkeypatch):
+    """No test touches the user's workspace, or the locks on their phones."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.setenv("FLYWHEEL_WORKSPACE", str(tmp_path / "workspace"))
+
+
+@pytest.fixture(scope="session")
+def ray_instance():
+    """One local instance for all the tests that open a farm in this process."""
+    from device_farm.fleet.local_ray import local_ray
+
+    with local_ray():
+        yield

@@ -19,7 +19,7 @@ class ModelSettings(Schema):
 
 
 class SftSettings(Schema):
-    updates: NonNegativeInt = 600
+    updates: NonNegativeInt = 400
     batch_size: PositiveInt = 32
     optimizer: Literal["muon", "adamw"] = "muon"
     """Muon teaches the small model to copy several times sooner. For pretrained weights, take AdamW."""
@@ -38,7 +38,7 @@ class StepRlSettings(Schema):
     prompts: PositiveInt = 8
     """For each update."""
     group_size: int = Field(4, ge=2)
-    learning_rate: PositiveFloat = 5e-5
+    learning_rate: PositiveFloat = 5e-4
     temperature: PositiveFloat = 1.0
     mix: dict[SampleKind, NonNegativeFloat] = {"demonstration": 0.5, "correction": 0.4, "recovery": 0.1}
 
@@ -56,14 +56,14 @@ class ReturnSettings(Schema):
 
 class AgenticRlSettings(Schema):
     iterations: NonNegativeInt = 2
-    phone_steps: PositiveInt = 500
+    phone_steps: PositiveInt = 800
     """For each iteration. Groups are started until so many steps are spent."""
     group_size: int = Field(4, ge=2)
     updates: PositiveInt = 2
     """For each iteration, whose episodes are dealt among them."""
     micro_batch_size: PositiveInt = 64
     """Steps in one forward pass. It changes memory use, not the update."""
-    learning_rate: PositiveFloat = 5e-5
+    learning_rate: PositiveFloat = 5e-4
     temperature: PositiveFloat = 1.0
     clip_low: PositiveFloat = 0.2
     clip_high: PositiveFloat = 0.28

@@ -44,7 +44,7 @@ class SolutionPolicy:
                 place.take(target, step.action, step.screen, prefix.changed(index))
         target = place.look(prefix.screen)
         text = "done" if place.move is None else '{} "{}"'.format(*place.move.parts)
-        return Reply(SOLUTION, text, target and target.action)
+        return Reply(SOLUTION, text, target.action if target else None)
 
 
 class _Place:

@@ -160,7 +160,7 @@ class _Line:
             self._waiting.append((again, self._tried[phone] | {phone}))
 
     def finish(self) -> None:
-        if self._waiting or next(self._jobs, None):
+        if self._waiting or next(self._jobs, None) is not None:
             raise DeviceError(
                 f"Every phone that could do the work keeps failing. {self._last_fault}\n"
                 "Mend that, then run the same command to carry on."

@@ -55,7 +55,9 @@ class Episodes:
         episode = _RECORD.validate_json(zlib.decompress(record))
         if not screenshots:
             return episode
-        return _with_screenshots(episode, [path and path.read_bytes() for path in self.screenshot_paths(key)])
+        return _with_screenshots(
+            episode, [path.read_bytes() if path else None for path in self.screenshot_paths(key)]
+        )
 
     def screenshot_paths(self, key: str) -> list[Path | None]:
         """One for each step, and one for the last screen."""

@@ -5,14 +5,25 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import AfterValidator, model_validator
 
 from device_farm.screen import Element, Screen
 from device_farm.yaml_files import Schema
 
 _NUMBER = re.compile(r"(?<![\d.])(?:(?<!\w)-)?\d+(?:,\d{3})*(?:\.\d+)?")
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"{pattern!r} is not a regular expression: {error}") from error
+    return pattern
+
+
+Pattern = Annotated[str, AfterValidator(_compiles)]
 
 
 @dataclass(frozen=True)
@@ -32,7 +43,7 @@ class Check(Schema):
     probe: str | None = None
     equals: str | None = None
     contains: str | None = None
-    matches: str | None = None
+    matches: Pattern | None = None
     screen: str | None = None
     """An element with this text, description, hint or id is showing."""
     checked: bool | None = None
@@ -55,10 +66,6 @@ class Check(Schema):
             raise ValueError("`checked` belongs to a screen check")
         if (self.type == "choice") != bool(self.choices):
             raise ValueError("an answer of type choice, and no other, lists its choices")
-        try:
-            re.compile(self.matches or "")
-        except re.error as error:
-            raise ValueError(f"`matches` is not a regular expression: {error}") from error
         return self
 
     def holds(self, evidence: Evidence) -> bool | None:
@@ -96,7 +103,9 @@ class Check(Schema):
         if self.type == "choice":
             # Longest first, so that "not enabled" is not also read as "enabled".
             choices = sorted(map(_plain, self.choices), key=len, reverse=True)
-            named = re.findall(rf"(?<!\w)(?:{'|'.join(map(re.escape, choices))})(?!\w)", _plain(given))
+            named = re.findall(
+                rf"(?<![a-z0-9])(?:{'|'.join(map(re.escape, choices))})(?![a-z0-9])", _plain(given)
+            )
             return set(named) == {_plain(wanted)}
         return _plain(given) == _plain(wanted)
 

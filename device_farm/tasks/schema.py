@@ -4,6 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from device_farm.tasks.checks import Pattern
 from device_farm.tasks.task import Plan, Script, Split
 from device_farm.yaml_files import Schema
 
@@ -82,7 +83,7 @@ class TaskFile(Schema):
     needs: tuple[str, ...] = ()
     pools: dict[str, Annotated[tuple[Value, ...], Field(min_length=1)]] = {}
     probes: dict[str, str] = {}
-    may_change: dict[str, str | None] = {}
+    may_change: dict[str, Pattern | None] = {}
     setup: tuple[str, ...] = ()
     teardown: tuple[str, ...] = ()
     provocations: tuple[Provocation, ...] = ()

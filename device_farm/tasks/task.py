@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 
 from device_farm.actions import Key
-from device_farm.tasks.checks import Check
+from device_farm.tasks.checks import Check, Pattern
 from device_farm.yaml_files import Schema
 
 Split = Literal["train", "validation", "held_out", "benchmark"]
@@ -80,7 +80,7 @@ class Script(Schema):
     milestones: tuple[Check, ...] = ()
     """Screens on the way, in order. They count toward progress only."""
     vetoes: tuple[Check, ...] = ()
-    may_change: dict[str, str | None] = {}
+    may_change: dict[str, Pattern | None] = {}
     """The probes that may change; with a regular expression, only in lines that match it."""
     allow: tuple[Risk, ...] = ()
     """What the guard lets through."""

@@ -131,7 +131,7 @@ def _text(value: Value | int) -> Value:
 
 
 def _flat(chosen: dict[str, Any]) -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for name, value in chosen.items():
         flat |= (
             {f"{name}.{key}": text for key, text in value.items()}

@@ -29,14 +29,16 @@ def allot(
     cells, total = sorted(supply), min(size, sum(supply.values()))
     if not total:
         return {}, ["no template has an instance in the benchmark split"] if size else []
-    wanted = {}
+    wanted: dict[tuple[str, str], int] = {}
     for axis in Cell._fields:
         shares = getattr(quotas, axis)
         even = dict.fromkeys((getattr(cell, axis) for cell in cells), 1.0)
         wanted |= {
             (axis, name): n for name, n in apportion(shares if any(shares.values()) else even, total).items()
         }
-    member = np.array([[getattr(cell, axis) == name for cell in cells] for axis, name in wanted], dtype=float)
+    member = np.array(
+        [[getattr(cell, axis) == name for cell in cells] for axis, name in wanted], dtype=np.float64
+    )
     ideal = [total * math.prod(wanted.get(at, 0) / total for at in cell._asdict().items()) for cell in cells]
 
     # The variables: each cell's count, how far it is below its ideal, and how far each quota is left short.

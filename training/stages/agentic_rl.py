@@ -87,7 +87,8 @@ def advantages(
         earned = episode_return(assessment.verdict, episode.ending, settings.returns)
         if earned is not None and all(step.reply.actor == version for step in episode.steps):
             members.append((episode, earned))
-    teaching, dropped = [], 0
+    teaching: list[tuple[Episode, float]] = []
+    dropped = 0
     for members in groups.values():
         returns = [earned for _, earned in members]
         if len(set(returns)) < 2:

@@ -19,7 +19,7 @@ _IGNORED = -100
 _BATCHES_SORTED_TOGETHER = 4
 
 
-class CpuSftTrainer(SFTTrainer):  # type: ignore[misc]
+class CpuSftTrainer(SFTTrainer):
     """Without Triton, TRL computes logits for the prompt too, which triples the small model's step."""
 
     def compute_loss(

@@ -32,7 +32,7 @@ def train_step_rl(
             action = None
         return step_reward(action, example.sample.targets)
 
-    def right_action(completions: list[Any], example: list[int], **_: Any) -> list[float]:
+    def right_action(completions: list[Any], example: list[int], **_: Any) -> list[float | None]:
         return [score(reply[0]["content"], drawn[at]) for reply, at in zip(completions, example, strict=True)]
 
     config = GRPOConfig(

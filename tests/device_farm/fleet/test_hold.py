@@ -1,0 +1,47 @@
+import pytest
+
+from device_farm.episodes.records import Job
+from device_farm.errors import DeviceError
+from device_farm.fleet import hold as hold_module
+from device_farm.fleet.hold import Hold, Slot
+from tests.kit import FaultyPhone, Scripted, task_of
+
+
+def hold(phone, address="usb"):
+    return Hold(Slot(address, lambda: phone))
+
+
+def run(held, task):
+    return held.run(Job("g", 0, task), Scripted(task))
+
+
+def test_a_phone_has_one_holder_whichever_address_it_is_reached_by(monkeypatch):
+    monkeypatch.setattr(hold_module, "_PATIENCE_S", 0)
+    first = hold(phone := FaultyPhone())
+    with pytest.raises(DeviceError, match="held by another"):
+        hold(phone, "wifi")
+    first.release()
+    assert hold(phone, "wifi").info == first.info
+
+
+def test_the_next_holder_clears_up_after_one_that_died_and_does_not_repeat_a_delete():
+    phone = FaultyPhone(good=99)
+    run(died := hold(phone), task_of("contacts.delete").model_copy(update={"teardown": ("echo tidy",)}))
+    died.release()
+    phone.commands.clear()
+
+    heir = hold(phone)
+    assert (heir.cut_short().key, heir.cut_short().irreversible) == ("g/0/0", True)
+    run(heir, task_of("contacts.delete"))
+    assert phone.commands[0] == "echo tidy"
+    heir.acknowledge()
+    heir.release()
+    assert hold(phone).cut_short() is None
+
+
+def test_a_phone_is_dirty_until_its_teardown_succeeds():
+    held, task = hold(phone := FaultyPhone(good=99)), task_of("notes.create")
+    assert run(held, task.model_copy(update={"teardown": ("cat /sdcard/flag",)})).left_dirty
+    assert run(held, task).ending == "environment_error"
+    phone.shell("echo >/sdcard/flag")
+    assert run(held, task).ending == "finished"
