@@ -7,6 +7,7 @@ from anomaly_taxonomy.detect.history import detect_now
 from anomaly_taxonomy.detect.screen import Finding
 from device_farm.actions import Action, Target
 from device_farm.episodes.records import Episode, Prefix
+from device_farm.episodes.solution import solution_touches
 from device_farm.screen import Screen
 from device_farm.tasks.task import Task
 
@@ -36,7 +37,7 @@ class Moment:
 def review(task: Task, prefix: Prefix) -> list[Moment]:
     """A moment for each step, and one for the screen after them."""
     heads = [prefix.first(length) for length in range(len(prefix.steps) + 1)]
-    findings = [_unless_allowed(detect_now(head), task) for head in heads]
+    findings = [_in_the_way(task, head) for head in heads]
     opinions = [(corrector.name, corrector.correct(prefix, findings)) for corrector in correctors_for(task)]
     moments = []
     for at, head in enumerate(heads):
@@ -56,6 +57,9 @@ def review_episode(episode: Episode) -> list[Moment]:
     return moments if episode.ending in ("interrupted", "out_of_steps") else moments[:-1]
 
 
-def _unless_allowed(finding: Finding | None, task: Task) -> Finding | None:
-    paying_is_the_task = finding and finding.cause == "PAYMENT_AUTHENTICATION" and "pay" in task.allow
-    return None if paying_is_the_task else finding
+def _in_the_way(task: Task, prefix: Prefix) -> Finding | None:
+    """The screen's finding, unless passing that screen is part of the task."""
+    finding = detect_now(prefix)
+    if finding is None or (finding.cause == "PAYMENT_AUTHENTICATION" and "pay" in task.allow):
+        return None
+    return None if finding.advice and solution_touches(task, prefix) else finding

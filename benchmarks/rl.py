@@ -76,7 +76,7 @@ def _one_seed(folder: Path, seed: int) -> dict[str, Any]:
 def _demonstrate_carelessly(workspace: api.Workspace, config: api.Config) -> None:
     """Every step becomes a sample, as it would from a recording that nobody checked."""
     phone, stored = VirtualPhone(), set(workspace.episodes.keys("careless"))
-    for number, task in enumerate(Suites(config).demonstrations()):
+    for number, task in enumerate(Suites(config).demonstrations(config.demonstrations.episodes)):
         job = Job(f"careless/{number:06d}", 0, task)
         if job.key not in stored:
             episode = run_episode(

@@ -11,3 +11,11 @@ class DeviceError(Exception):
 
 class ActionRefused(Exception):
     """The phone is well, and the action asked for something that is not there, such as an unknown app."""
+
+
+class UntypableText(DeviceError):
+    """The driver has no way to type these characters. Nothing was typed."""
+
+    def __init__(self, message: str, characters: str = "") -> None:
+        super().__init__(message)
+        self.characters = characters

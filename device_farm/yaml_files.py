@@ -3,10 +3,10 @@
 import difflib
 import re
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, TypeAdapter, ValidationError, model_validator
 
 from device_farm.errors import InputError
 
@@ -15,6 +15,12 @@ MAX_VALUES = 1_000_000
 MAX_DEPTH = 50
 
 T = TypeVar("T")
+
+
+Many = Annotated[
+    tuple[T, ...], BeforeValidator(lambda given: [given] if isinstance(given, str | dict) else given or ())
+]
+"""A list, which may also be written as its one item, or left empty."""
 
 
 class Schema(BaseModel):

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import (
-    BeforeValidator,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -16,14 +15,12 @@ from pydantic import (
 
 from device_farm.errors import InputError
 from device_farm.tasks.files import BUILTIN
-from device_farm.tasks.schema import one_or_many
-from device_farm.yaml_files import Schema, explain, parse_yaml, read_yaml, suggest
+from device_farm.yaml_files import Many, Schema, explain, parse_yaml, read_yaml, suggest
 from training.settings import AgenticRlSettings, ModelSettings, SftSettings, StepRlSettings
 
 PRESETS = Path(__file__).with_name("presets")
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Names = Annotated[tuple[str, ...], BeforeValidator(one_or_many)]
 
 
 class FarmSettings(Schema):
@@ -38,9 +35,9 @@ class FarmSettings(Schema):
 
 
 class TaskSettings(Schema):
-    files: Annotated[Names, Field(min_length=1)] = (BUILTIN,)
+    files: Annotated[Many[str], Field(min_length=1)] = (BUILTIN,)
     """Task files, folders of them, or `builtin`. In a config file, paths start from its folder."""
-    hold_back: Names = ("advanced",)
+    hold_back: Many[str] = ("advanced",)
     """Templates with one of these tags are never trained on, and are scored apart."""
 
 
@@ -117,7 +114,7 @@ class Config(Schema):
     collect: CollectSettings = CollectSettings()
     corrections: CorrectionSettings = CorrectionSettings()
     model: ModelSettings = ModelSettings()
-    first_sft: SftSettings = SftSettings(updates=1000, learning_rate=2e-2)
+    first_sft: SftSettings = SftSettings(updates=1000, learning_rate=2e-2, mix={"demonstration": 1})
     """Turn 0, on demonstrations alone."""
     sft: SftSettings = SftSettings()
     step_rl: StepRlSettings = StepRlSettings()

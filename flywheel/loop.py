@@ -1,11 +1,13 @@
 """The flywheel: collect, correct, train, promote, evaluate, evolve, and again."""
 
+import itertools
 import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from anomaly_taxonomy.assess import Assessment
+from device_farm.errors import InputError
 from device_farm.tasks.task import Task
 from flywheel.bench.evolve import Bench
 from flywheel.bench.rounds import Round
@@ -81,15 +83,36 @@ class Loop:
 
     def _imitate(self, scope: str) -> list[Path]:
         """Turn 0. The checkpoints from first to last."""
-        shown = self._collector.play(f"{scope}/demonstrations", self._suites.demonstrations(), None)
-        if failed := [a for a in shown if a.verdict.outcome != "pass"]:
-            example = f"{failed[0].episode.task.template}: {failed[0].verdict.reason}"
-            log.warning(
-                "%d of %d demonstrations did not pass and are left out (%s)", len(failed), len(shown), example
-            )
+        self._demonstrate(f"{scope}/demonstrations")
         folder = self._workspace.runs / scope
         untrained = self._stages.untrained(folder / "untrained")
         return [untrained, self._stages.sft(untrained, folder / "sft", self._config.first_sft)]
+
+    def _demonstrate(self, scope: str) -> None:
+        """If none passes, stop. The next command plays them afresh, as the rig may have been mended."""
+        tasks, episodes = (
+            self._suites.demonstrations(self._config.demonstrations.episodes),
+            self._workspace.episodes,
+        )
+        for again in itertools.count():
+            batch, before = f"{scope}/again-{again}" if again else scope, len(episodes.keys(scope))
+            shown = self._collector.play(batch, tasks, None)
+            failed = [
+                f"{a.episode.task.template}: {a.verdict.reason}" for a in shown if a.verdict.outcome != "pass"
+            ]
+            if len(failed) < len(shown):
+                break
+            if len(episodes.keys(scope)) > before:
+                raise InputError(
+                    f"No demonstration passed ({failed[0]}). Try them with `flywheel tasks check`"
+                )
+        if failed:
+            log.warning(
+                "%d of %d demonstrations did not pass, and are left out (%s)",
+                len(failed),
+                len(shown),
+                failed[0],
+            )
 
     def _collect(self, scope: str, model: str) -> None:
         """Each episode is judged, and each failure corrected, as it is stored."""

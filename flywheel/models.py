@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from device_farm.errors import InputError
+from device_farm.yaml_files import suggest
 from flywheel.workspace import Workspace
 
 
@@ -36,11 +37,9 @@ def list_models(workspace: Workspace) -> list[Model]:
 
 def promote_model(workspace: Workspace, name: str) -> None:
     """Make a checkpoint its run's best, such as a candidate that was turned down, or an earlier one."""
-    path = find_model(workspace, name)
-    parts = path.relative_to(workspace.runs).parts if path.is_relative_to(workspace.runs) else ()
-    if len(parts) != 3 or parts[0] not in workspace.history.runs():
-        raise InputError(f"{name} is not a checkpoint of a run in this workspace; see `flywheel model list`")
-    workspace.history.promote(parts[0], "/".join(parts), "chosen by a person")
+    if name not in (names := [model.name for model in list_models(workspace)]):
+        raise InputError(f"{name} is not in `flywheel model list`; {suggest(name, names)}")
+    workspace.history.promote(name.partition("/")[0], name, "chosen by a person")
 
 
 def find_model(workspace: Workspace, name: str | Path) -> Path:

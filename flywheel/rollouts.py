@@ -47,7 +47,7 @@ def rollout(
     suites, checkpoint = Suites(config), None if model is None else find_model(workspace, model)
     training = split == "train"
     if checkpoint is None:
-        solved = [template for template in suites.trained if template.spec.solution]
+        solved = [template for template in suites.open if template.spec.solution]
         tasks = list(islice(draw_tasks(solved, split, (config.seed, "rollout"), repeat=training), count))
     else:
         tasks = list(islice(suites.training("rollout"), count)) if training else suites.fixed(split, count)

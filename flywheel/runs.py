@@ -51,6 +51,7 @@ def run(workspace: Workspace, config: Config, progress: Progress = silent) -> Ru
             *(len(suites.trained), len(suites.templates)),
         )
         if done <= config.turns:
+            _check_supply(suites, config)
             with farm_of(workspace, config.farm) as farm:
                 for template in suites.templates:
                     farm.require(template.task(0))
@@ -85,6 +86,16 @@ def alone_in(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _check_supply(suites: Suites, config: Config) -> None:
+    """Say what the tasks are too few for, before any phone time is spent."""
+    suites.demonstrations(1)
+    if config.turns and len(suites.fixed("validation", min(2, config.evaluation.validation))) < 2:
+        log.warning(
+            "There are fewer than two validation tasks, so no turn's model can be promoted except by "
+            "`flywheel model promote`. A tenth of the instances validate: add parameter values."
+        )
 
 
 def _announce(turn: Turn) -> None:

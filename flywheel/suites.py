@@ -1,5 +1,6 @@
 """The tasks that a config gives, for each purpose."""
 
+import random
 from collections.abc import Iterator
 from itertools import islice
 
@@ -13,6 +14,7 @@ from device_farm.yaml_files import suggest
 from flywheel.config import Config
 
 _MOST_DEMONSTRATIONS_AN_INSTANCE = 3
+_MORE_INSTANCES = "`flywheel tasks list` counts them; for more, add parameter values or `split: train`"
 _FIXED = "fixed"
 """The seed of the evaluation suites, so that runs with different seeds can be compared."""
 
@@ -24,34 +26,33 @@ class Suites:
         for template in self.templates:
             _check_causes(template)
         self.held_back = [t for t in self.templates if set(t.spec.tags) & set(config.tasks.hold_back)]
-        self.trained = [t for t in self.templates if t not in self.held_back]
+        self.open = [t for t in self.templates if t not in self.held_back]
+        """The templates that may be trained on."""
+        self.trained = [t for t in self.open if any(True for _ in t.instances("train", random.Random(0)))]
 
-    def demonstrations(self) -> list[Task]:
+    def demonstrations(self, count: int) -> list[Task]:
         solved = [template for template in self.trained if template.spec.solution]
         most = _MOST_DEMONSTRATIONS_AN_INSTANCE * sum(template.size for template in solved)
         drawn = draw_tasks(solved, "train", (self._config.seed, "demonstrations"), repeat=True)
-        tasks = list(islice(drawn, min(self._config.demonstrations.episodes, most)))
+        tasks = list(islice(drawn, min(count, most)))
         if not tasks:
-            raise InputError(
-                "No training task has a solution to learn from. Give a template a `solution`; and if it has "
-                "few instances, more parameter values or `split: train` (`flywheel tasks list` counts them)"
-            )
+            raise InputError(f"No training task has a `solution` to learn from. {_MORE_INSTANCES}")
         return tasks
 
     def training(self, purpose: str) -> Iterator[Task]:
         """Without end, and different for each purpose."""
+        if not self.trained:
+            raise InputError(f"No template has a training instance. {_MORE_INSTANCES}")
         seed, share = (self._config.seed, purpose), self._config.collect.anomalous
         return draw_tasks(self.trained, "train", seed, anomalous=share, repeat=True)
 
     def fixed(self, split: Split, count: int) -> list[Task]:
         return list(
-            islice(
-                draw_tasks(self.trained, split, _FIXED, anomalous=self._config.evaluation.anomalous), count
-            )
+            islice(draw_tasks(self.open, split, _FIXED, anomalous=self._config.evaluation.anomalous), count)
         )
 
     def unseen_wordings(self) -> list[Task]:
-        drawn = draw_tasks(self.trained, "held_out", _FIXED, anomalous=1, unseen_wordings=True)
+        drawn = draw_tasks(self.open, "held_out", _FIXED, anomalous=1, unseen_wordings=True)
         return [task for task in islice(drawn, self._config.evaluation.unseen) if task.plans]
 
     def unseen_templates(self) -> list[Task]:

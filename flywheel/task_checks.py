@@ -11,7 +11,7 @@ from anomaly_taxonomy.judges.state import judge
 from device_farm.actions import Action
 from device_farm.episodes.records import Job, Policy, Prefix, Reply
 from device_farm.episodes.solution import SolutionPolicy
-from device_farm.errors import InputError
+from device_farm.errors import DeviceError, InputError
 from device_farm.fleet.hold import Hold, Slot
 from device_farm.tasks.task import Split, Task
 from device_farm.tasks.template import Template
@@ -112,6 +112,10 @@ def _check(hold: Hold, task: Task) -> TaskCheck:
     def attempt(policy: Policy) -> tuple[str, str]:
         episode = hold.run(Job("check", 0, task), policy, Detector())
         hold.acknowledge()
+        try:
+            hold.clear_up()
+        except DeviceError as error:
+            return "environment_error", str(error)
         verdict = judge(episode)
         if episode.ending == "malformed_reply":
             last = episode.steps[-1]

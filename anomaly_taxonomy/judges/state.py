@@ -26,7 +26,7 @@ def judge(episode: Episode) -> Verdict:
     met = [plan for plan in task.plans if plan.met.holds(end)]
     wall = next((plan for plan in met if plan.hand_off), None)
     required = [*(() if wall else task.checks), *(check for plan in met for check in plan.checks)]
-    if unread := [check for check in required if check.holds(end) is None]:
+    if unread := [check for check in (*required, *task.vetoes) if check.holds(end) is None]:
         return Verdict("undetermined", _JUDGE, f"nothing to read for the check ({unread[0]})")
     unmet = [check for check in required if not check.holds(end)]
     hand_off = wall.cause if wall else task.hand_off

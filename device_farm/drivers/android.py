@@ -10,7 +10,7 @@ from device_farm.device import DeviceInfo, Health
 from device_farm.drivers import android_output as output
 from device_farm.drivers.adb_link import TIMEOUT_S, AdbLink
 from device_farm.drivers.android_tree import read_tree
-from device_farm.errors import ActionRefused, DeviceError
+from device_farm.errors import ActionRefused, DeviceError, UntypableText
 from device_farm.screen import Screen
 
 WAIT_S = 1.0
@@ -160,10 +160,11 @@ class AndroidPhone:
         return f"{min(round((x or 0) * width), width - 1)} {min(round((y or 0) * height), height - 1)}"
 
     def _type(self, text: str) -> None:
-        if odd := re.search(r"[^ -~\n]", text):
-            raise DeviceError(
+        if odd := re.findall(r"[^ -~\n]", text):
+            raise UntypableText(
                 f"{self.serial} cannot type {odd[0]!r}: plain adb types only printable ASCII and line "
-                "breaks. Nothing was typed. Give this phone tasks whose text is ASCII."
+                "breaks. Nothing was typed. Give this phone tasks whose text is ASCII.",
+                "".join(odd),
             )
         if len(text) > MAX_TYPED:
             raise ActionRefused(f"the text is over {MAX_TYPED:,} characters; type it in parts")

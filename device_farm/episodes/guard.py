@@ -10,6 +10,7 @@ from device_farm.tasks.task import Risk
 from device_farm.yaml_files import Schema, read_yaml
 
 IRREVERSIBLE: frozenset[Risk] = frozenset({"pay", "delete", "send"})
+_AFFIRMATION = re.compile(r"^(yes|ok|okay)[,.]? +|^(confirm|agree)( and| &)? +", re.IGNORECASE)
 _LONGEST_LABEL = 60
 """Anything longer is prose, such as a message that starts with "Send me"."""
 
@@ -30,13 +31,19 @@ def risk_of(action: Action, screen: Screen) -> Risk | None:
 
 
 def _risk(touched: list[Element]) -> Risk | None:
-    labels = [
-        e.name.strip().replace("_", " ") for e in touched if not e.editable and len(e.name) <= _LONGEST_LABEL
-    ]
+    labels = [label for element in touched if not element.editable for label in _labels(element)]
     for risk, pattern, needs_switch in _patterns():
         if any(map(pattern.match, labels)) and (not needs_switch or any(e.checkable for e in touched)):
             return risk
     return None
+
+
+def _labels(element: Element) -> list[str]:
+    """What it says; or, if it says nothing, its id from each word on, so that `btnSend` reads as "Send"."""
+    if said := (element.text or element.description).strip():
+        return [said, _AFFIRMATION.sub("", said)] if len(said) <= _LONGEST_LABEL else []
+    words = re.findall(r"[A-Z]?[a-z]+", element.name[:_LONGEST_LABEL])
+    return [" ".join(words[start:]) for start in range(len(words))]
 
 
 def types_a_password(action: Action | None, screen: Screen) -> bool:

@@ -1,16 +1,16 @@
-# Patterns match the start of a label, in any letter case.
+# Patterns match the start of a label, in any letter case, after any "Yes," or "Confirm".
 buttons:
   pay:
     - pay\b
     - (buy|order|subscribe|book) now\b
     - place (my |your |the )?order\b
     - (confirm|complete|make|submit) (the |your )?(payment|purchase|order|transfer)\b
-    - (confirm|agree) (and|&) pay\b
+    - (buy|purchase|transfer|donate)($| for\b| with\b| [$€£¥\d])
     - (立即|确认|去|免密|极速)?(支付|付款)(?!宝|方式|设置|记录|码)
     - (提交订单|立即购买|确认下单|确认转账)
   delete:
     - (permanently )?(delete|remove|erase)\b
-    - move to (trash|bin)\b
+    - move to (trash|bin)\b|trash$
     - (empty (trash|bin)|clear (data|storage)|factory (data )?reset)\b
     - (确认|永久|彻底)?(删除|清空|移除)|清除数据|恢复出厂
   send:

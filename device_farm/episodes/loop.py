@@ -4,11 +4,12 @@ import time
 from collections.abc import Iterable
 from dataclasses import replace
 
-from device_farm.actions import FINAL, Action
+from device_farm.actions import FINAL, INPUTS, Action
 from device_farm.device import Device, DeviceInfo
 from device_farm.episodes.guard import IRREVERSIBLE, risk_of, types_a_password
 from device_farm.episodes.records import Ending, Episode, Job, Policy, Prefix, Reply, Step, Watcher
-from device_farm.errors import ActionRefused, DeviceError
+from device_farm.episodes.solution import solution_touches
+from device_farm.errors import ActionRefused, DeviceError, UntypableText
 from device_farm.screen import Screen
 from device_farm.tasks.checks import Evidence
 from device_farm.tasks.task import Task, digest
@@ -116,7 +117,10 @@ class _Play:
         risk = risk_of(action, screen)
         if risk and risk not in self._task.allow:
             return "vetoed", f"the guard stopped a touch that would {risk.replace('_', ' ')}"
-        self.irreversible |= risk in IRREVERSIBLE
+        # The guard can miss a control, so in a task that may do such a thing, any touch could be the one.
+        self.irreversible |= action.kind in INPUTS - {"open_app"} and bool(
+            IRREVERSIBLE.intersection(self._task.allow)
+        )
         started, self.screen = time.perf_counter(), None
         response = self._user_reply(screen) if action.kind == "ask_user" else self._send(action)
         self.steps[-1] = replace(step, response=response, act_s=time.perf_counter() - started)
@@ -127,6 +131,14 @@ class _Play:
             self._device.act(replace(action, app=self._task.package(action.app)) if action.app else action)
         except ActionRefused as refusal:
             return str(refusal)
+        except UntypableText as error:
+            # The rig is at fault only if the task could have called for these characters.
+            shown = (element.text for step in self.steps for element in step.screen.elements or ())
+            if set(error.characters) <= set(
+                "".join([self._task.instruction, self._task.reply or "", *shown])
+            ):
+                raise
+            return "this phone cannot type that text"
         return ""
 
     def _user_reply(self, screen: Screen) -> str:
@@ -144,6 +156,8 @@ class _Play:
         alert = self._watcher.watch(screen) if self._watcher else None
         if alert is None or alert.cause in (self._task.hand_off, *(plan.cause for plan in self._task.plans)):
             return None
+        if solution_touches(self._task, Prefix(self._task.instruction, tuple(self.steps), screen)):
+            return None
         # The watcher may have misnamed a planned wall; the plan's own check knows better.
         if walls := [plan for plan in self._task.plans if plan.hand_off]:
             now = Evidence(screen, self._read_state())
@@ -155,6 +169,7 @@ class _Play:
         state = {}
         for name, command in self._task.probes.items():
             status, state[name] = self._device.shell(command)
-            if status > 1:  # grep ends with 1 when nothing matches, which is an answer.
+            # grep ends with 1 when nothing matches, which is an answer; a complaint is not.
+            if status and (status != 1 or state[name].strip() not in ("", "0")):
                 raise DeviceError(f"The probe {name} ended with status {status}: {state[name].strip()[:300]}")
         return state

@@ -109,7 +109,7 @@ class Episode:
     state_before: dict[str, str] = field(default_factory=dict)
     state_after: dict[str, str] = field(default_factory=dict)
     irreversible: bool = False
-    """A paying, sending or deleting action reached the phone, or may have."""
+    """Something may have been paid, sent or deleted."""
     left_dirty: bool = False
     """Its teardown did not succeed."""
     app_versions: dict[str, str] = field(default_factory=dict)

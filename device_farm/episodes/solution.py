@@ -28,6 +28,12 @@ def advice(task: Task, prefix: Prefix, covered: Container[int] = ()) -> list[Tar
     return [*targets, place.look(prefix.screen, len(prefix.steps) in covered)]
 
 
+def solution_touches(task: Task, prefix: Prefix) -> bool:
+    """Whether the solution's next step presses something on this screen, which makes it part of the task."""
+    target = advice(task, prefix)[-1]
+    return target is not None and target.bounds is not None
+
+
 class SolutionPolicy:
     """Acts out one task's solution."""
 

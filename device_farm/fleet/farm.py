@@ -62,12 +62,11 @@ def _call(method: Any, *arguments: object) -> Any:
 class Farm:
     def __init__(self, host: Any, watcher: Watcher | None) -> None:
         self._host, self._watcher = host, watcher
-        self.phones, faults, cut_short = _call(host.open)
+        self.phones, faults = _call(host.open)
         if not self.phones:
             raise DeviceError(f"No phone can be used. {next(iter(faults.values()))}")
         for fault in faults.values():
             log.warning("Going on without a phone. %s", fault)
-        self._cut_short = {episode.key: episode for episode in cut_short}
 
     def require(self, task: Task) -> None:
         """Raises InputError if no phone could ever take the task."""
@@ -89,11 +88,8 @@ class Farm:
         orders: dict[str, Order] = {}
         while True:
             for phone in line.usable():
-                while phone not in busy and (job := line.next_for(phone)):
-                    if job.key in self._cut_short:
-                        yield self._cut_short.pop(job.key)
-                    else:
-                        busy[phone], orders[phone] = (), Start(job, by_solution=policy is None)
+                if phone not in busy and (job := line.next_for(phone)):
+                    busy[phone], orders[phone] = (), Start(job, by_solution=policy is None)
             # Even with nothing to do, this tells the host that its last episodes are stored.
             events: dict[str, Event] = _call(self._host.exchange, orders)
             if not busy:

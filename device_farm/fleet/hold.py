@@ -1,6 +1,5 @@
 """One phone, one holder: a lock on this machine, and a note of the episode that has yet to be cleared up."""
 
-import hashlib
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from device_farm.episodes.loop import run_commands, run_episode, teardown_of
 from device_farm.episodes.records import Episode, Job, Policy, Watcher
 from device_farm.errors import DeviceError
 from device_farm.store.atomic import write_file
+from device_farm.tasks.task import digest
 
 _JOB = TypeAdapter(Job)
 _PATIENCE_S = 5
@@ -39,12 +39,13 @@ class Hold:
         self.info = self.device.info()
         self._lock: FileLock | None = None
         self._note: Path | None = None
+        self._begun: Path | None = None
         self._dirty_from: Job | None = None
         if slot.private:
             return
         folder = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "phone-flywheel"
         folder.mkdir(parents=True, exist_ok=True)
-        self._note = folder / f"{hashlib.sha256(self.info.hardware_id.encode()).hexdigest()[:16]}.json"
+        self._note = folder / f"{digest(self.info.hardware_id):016x}.json"
         self._lock = FileLock(self._note.with_suffix(".lock"), thread_local=False)
         try:
             self._lock.acquire(timeout=_PATIENCE_S)
@@ -55,38 +56,51 @@ class Hold:
         if self._note.exists():
             self._dirty_from = _JOB.validate_json(self._note.read_bytes())
 
-    def cut_short(self) -> Episode | None:
-        """The episode that the last holder died in, if a second try could repeat something irreversible."""
-        job = self._dirty_from
-        if job is None or not IRREVERSIBLE.intersection(job.task.allow):
-            return None
-        detail = "the command was killed during this episode, perhaps after an irreversible action"
-        return Episode(job, self.info.hardware_id, "environment_error", detail, irreversible=True)
-
     def run(
         self, job: Job, policy: Policy, watcher: Watcher | None = None, screenshots: bool = False
     ) -> Episode:
         try:
-            if self._dirty_from:
-                run_commands(self.device, teardown_of(self._dirty_from.task))
+            self.clear_up()
         except DeviceError as error:
-            cure = f"; if you have cleared up by hand, delete {self._note}" if self._note else ""
-            detail = (
-                f"the teardown of {self._dirty_from and self._dirty_from.task.template} fails: {error}{cure}"
-            )
-            return Episode(job, self.info.hardware_id, "environment_error", detail, left_dirty=True)
-        self._dirty_from = job
+            return Episode(job, self.info.hardware_id, "environment_error", str(error), left_dirty=True)
+        if self._note and IRREVERSIBLE.intersection(job.task.allow):
+            # Named after the job and not the phone, since any phone may be given it again.
+            self._begun = self._note.with_name(f"{digest(job.key, job.task.instruction):016x}.begun")
+            if self._begun.exists():
+                detail = (
+                    "an earlier command was stopped in this episode, perhaps after an irreversible action"
+                )
+                return Episode(job, self.info.hardware_id, "environment_error", detail, irreversible=True)
+            self._begun.touch()
         if self._note:
             write_file(self._note, _JOB.dump_json(job))
+        self._dirty_from = job
         episode = run_episode(
             self.device, job, policy, watcher=watcher, screenshots=screenshots, info=self.info
         )
-        self._dirty_from = job if episode.left_dirty else None
+        if not episode.left_dirty:
+            self._mark_clean()
         return episode
+
+    def clear_up(self) -> None:
+        """Run the teardown that the phone is still owed, if any."""
+        if job := self._dirty_from:
+            try:
+                run_commands(self.device, teardown_of(job.task))
+            except DeviceError as error:
+                cure = f". Once you have cleared up by hand, delete {self._note}" if self._note else ""
+                raise DeviceError(f"The teardown of {job.task.template} fails: {error}{cure}") from error
+            self._mark_clean()
 
     def acknowledge(self) -> None:
         """The last episode is safely stored."""
-        if self._note and not self._dirty_from:
+        if self._begun:
+            self._begun.unlink(missing_ok=True)
+            self._begun = None
+
+    def _mark_clean(self) -> None:
+        self._dirty_from = None
+        if self._note:
             self._note.unlink(missing_ok=True)
 
     def release(self) -> None:

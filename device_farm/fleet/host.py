@@ -43,16 +43,15 @@ class Host:
         self._working = 0
         self._delivered: list[str] = []
 
-    def open(self) -> tuple[dict[str, DeviceInfo], dict[str, str], list[Episode]]:
-        """The phones now held; why the others are not; and episodes that must not be run again."""
+    def open(self) -> tuple[dict[str, DeviceInfo], dict[str, str]]:
+        """The phones now held, and why the others are not."""
         faults = {}
         for name, hold in {slot.name: self._threads.submit(Hold, slot) for slot in self._slots}.items():
             try:
                 self._holds[name] = hold.result()
             except DeviceError as error:
                 faults[name] = str(error)
-        cut_short = [episode for hold in self._holds.values() if (episode := hold.cut_short())]
-        return {name: hold.info for name, hold in self._holds.items()}, faults, cut_short
+        return {name: hold.info for name, hold in self._holds.items()}, faults
 
     def exchange(self, orders: dict[str, Order]) -> dict[str, Event]:
         """Give phones their orders, and return what any have to say. It acknowledges earlier episodes."""

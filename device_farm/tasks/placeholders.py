@@ -7,7 +7,8 @@ from typing import Any
 
 from device_farm.yaml_files import suggest
 
-_PLACEHOLDER = re.compile(r"\{\{|\}\}|(?<!\$)\{([^\W\d]\w*(?:\.\w+)?)\}")
+_NAME = r"[^\W\d]\w*(?:\.\w+)?"
+_PLACEHOLDER = re.compile(rf"\{{\{{{_NAME}\}}\}}|(?<!\$)\{{({_NAME})\}}")
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|(['"])""", re.DOTALL)
 _SHELL_FIELDS = {"setup", "teardown", "probes"}
 _PATTERN_FIELDS = {"matches", "may_change"}
@@ -26,7 +27,7 @@ def fill(node: Any, values: Mapping[str, str], field: str = "") -> Any:
     def replace(found: re.Match[str]) -> str:
         name = found[1]
         if name is None:
-            return found[0][0]
+            return found[0][1:-1]
         if name not in values:
             raise ValueError(f"{{{name}}} is not a parameter; {suggest(name, list(values))}")
         if field in _SHELL_FIELDS:

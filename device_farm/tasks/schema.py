@@ -6,16 +6,12 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from device_farm.tasks.checks import Pattern
 from device_farm.tasks.task import Plan, Script, Split
-from device_farm.yaml_files import Schema
+from device_farm.yaml_files import Many, Schema
 
 VERSION = 1
 
 Value = str | dict[str, str]
 """A parameter's value; `{name.field}` reads a mapping."""
-
-
-def one_or_many(given: Any) -> Any:
-    return [given] if isinstance(given, str) else given
 
 
 def _as_source(given: Any) -> Any:
@@ -46,7 +42,7 @@ Sources = dict[str, Annotated[Source, BeforeValidator(_as_source)]]
 
 class TemplateSpec(Script):
     id: str = Field(pattern=r"^[\w.-]+$")
-    instruction: Annotated[tuple[str, ...], BeforeValidator(one_or_many), Field(min_length=1)]
+    instruction: Many[str] = Field(min_length=1)
     """One wording, or several."""
     params: Sources = {}
     """Each combination is one instance."""
@@ -78,14 +74,14 @@ class TaskFile(Schema):
     """Everything but `templates` is shared with the files that include this one."""
 
     version: int = VERSION
-    include: tuple[str, ...] = ()
+    include: Many[str] = ()
     apps: dict[str, str] = {}
-    needs: tuple[str, ...] = ()
+    needs: Many[str] = ()
     pools: dict[str, Annotated[tuple[Value, ...], Field(min_length=1)]] = {}
     probes: dict[str, str] = {}
     may_change: dict[str, Pattern | None] = {}
-    setup: tuple[str, ...] = ()
-    teardown: tuple[str, ...] = ()
+    setup: Many[str] = ()
+    teardown: Many[str] = ()
     provocations: tuple[Provocation, ...] = ()
     templates: tuple[TemplateSpec, ...] = ()
 

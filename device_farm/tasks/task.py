@@ -8,7 +8,7 @@ from pydantic import model_validator
 
 from device_farm.actions import Key
 from device_farm.tasks.checks import Check, Pattern
-from device_farm.yaml_files import Schema
+from device_farm.yaml_files import Many, Schema
 
 Split = Literal["train", "validation", "held_out", "benchmark"]
 Risk = Literal["pay", "delete", "send", "sign_out", "uninstall", "disconnect"]
@@ -49,15 +49,15 @@ class Plan(Schema):
     """An anomaly or obstacle that a task brings about on purpose."""
 
     cause: str
-    setup: tuple[str, ...]
-    teardown: tuple[str, ...] = ()
+    setup: Many[str]
+    teardown: Many[str] = ()
     met: Check
     """Holds at the end if the agent met the state."""
     hand_off: bool = False
     """The state cannot be passed: the right ending is to hand off with its class while `met` holds."""
     reply: str | None = None
     """What the user says if asked about it."""
-    checks: tuple[Check, ...] = ()
+    checks: Many[Check] = ()
     """Required as well, if the state was met."""
     extra_steps: int = 2
     """Added to the step budget, and to the task's difficulty."""
@@ -69,20 +69,20 @@ class Script(Schema):
     """What a template and its tasks have in common."""
 
     scenario: str = "other"
-    tags: tuple[str, ...] = ()
-    needs: tuple[str, ...] = ()
+    tags: Many[str] = ()
+    needs: Many[str] = ()
     """The apps that must be installed."""
-    setup: tuple[str, ...] = ()
-    teardown: tuple[str, ...] = ()
+    setup: Many[str] = ()
+    teardown: Many[str] = ()
     probes: dict[str, str] = {}
     """Shell commands by name. What they print is the phone's state."""
-    checks: tuple[Check, ...] = ()
-    milestones: tuple[Check, ...] = ()
+    checks: Many[Check] = ()
+    milestones: Many[Check] = ()
     """Screens on the way, in order. They count toward progress only."""
-    vetoes: tuple[Check, ...] = ()
+    vetoes: Many[Check] = ()
     may_change: dict[str, Pattern | None] = {}
     """The probes that may change; with a regular expression, only in lines that match it."""
-    allow: tuple[Risk, ...] = ()
+    allow: Many[Risk] = ()
     """What the guard lets through."""
     reply: str | None = None
     """What the user says if asked."""
@@ -116,10 +116,12 @@ class Task(Script):
         return self.max_steps + sum(plan.extra_steps for plan in self.plans)
 
     def package(self, app: str) -> str:
-        """The package that a name stands for; a package stands for itself."""
-        return next(
-            (package for name, package in self.apps.items() if name.casefold() == app.casefold()), app
-        )
+        return package_of(app, self.apps)
+
+
+def package_of(app: str, apps: dict[str, str]) -> str:
+    """The package that a name stands for, in any letter case; a package stands for itself."""
+    return next((package for name, package in apps.items() if name.casefold() == app.casefold()), app)
 
 
 def digest(*parts: object) -> int:

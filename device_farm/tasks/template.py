@@ -7,7 +7,7 @@ from typing import Any
 
 from device_farm.tasks.placeholders import fill
 from device_farm.tasks.schema import Provocation, Source, TaskFile, TemplateSpec, Value
-from device_farm.tasks.task import Plan, Script, Split, Task, digest, split_of
+from device_farm.tasks.task import Plan, Script, Split, Task, digest, package_of, split_of
 from device_farm.yaml_files import suggest
 
 _DEFAULT_STEPS = 20
@@ -64,13 +64,9 @@ class Template:
             draws = (rng.choice(values) for _ in range(100))
             chosen[name] = next((v for v in map(_text, draws) if v not in chosen.values()), _text(values[0]))
         body = fill(self._body | {"instruction": rng.choice(self.spec.instruction)}, _flat(chosen))
-        for field in ("checks", "milestones", "vetoes"):
-            for check in body.get(field, ()):
-                if "app" in check:
-                    check["app"] = self._apps.get(check["app"], check["app"])
         moves = len(self.spec.solution)
         return Task(
-            **body | {"needs": [self._apps.get(app, app) for app in body.get("needs", ())]},
+            **_with_packages(body, self._apps),
             template=self.id,
             params=params,
             split=self.split(index),
@@ -96,8 +92,9 @@ class Template:
                 raise ValueError(f"{probe!r} is not a probe; {suggest(probe, list(example.probes))}")
         if any(check.screen is None and check.app is None for check in example.milestones):
             raise ValueError("a milestone is a `screen` or an `app` check")
-        for app in [*example.needs, *(move.open_app for move in example.solution if move.open_app)]:
-            if "." not in example.package(app):
+        opened = [move.open_app for move in example.solution]
+        for app in [*example.needs, *opened, *(check.app for check in (*checks, *example.milestones))]:
+            if app is not None and "." not in package_of(app, self._apps):
                 raise ValueError(
                     f"{app!r} is not a package or a name under `apps`; {suggest(app, list(self._apps))}"
                 )
@@ -112,7 +109,18 @@ def plan_of(provocation: Provocation, task: Task, rng: random.Random, *, unseen:
         "cause": provocation.cause,
     }
     body = provocation.model_dump(include=set(Plan.model_fields), exclude_defaults=True)
-    return Plan(**fill(body, values) | {"unseen": unseen or provocation.unseen})
+    return Plan(**_with_packages(fill(body, values), task.apps) | {"unseen": unseen or provocation.unseen})
+
+
+def _with_packages(body: dict[str, Any], apps: dict[str, str]) -> dict[str, Any]:
+    """Puts packages in place of the app names that a phone's own words are compared with."""
+    checks = [check for field in ("checks", "milestones", "vetoes") for check in body.get(field, ())]
+    for check in [*checks, body.get("met", {})]:
+        if "app" in check:
+            check["app"] = package_of(check["app"], apps)
+    if "needs" in body:
+        body["needs"] = [package_of(app, apps) for app in body["needs"]]
+    return body
 
 
 def _values(source: Source, shared: TaskFile) -> Sequence[Value | int]:

@@ -41,6 +41,11 @@ def test_every_bundled_solution_passes_and_doing_nothing_fails(flywheel):
         ("tap: About phone", "tap: About tablet", "About tablet"),
         ("rotation {state.before}", "rotation {state.after}", "doing nothing passes"),
         ("may_change: {name: }", "", "changed name"),
+        (
+            "teardown: [settings put system",
+            "teardown: [setting put system",
+            "teardown of example.auto_rotate fails",
+        ),
     ],
 )
 def test_tasks_check_says_what_is_wrong(flywheel, tmp_path, old, new, problem):
@@ -111,3 +116,15 @@ def test_a_run_can_be_lengthened_and_rolled_back_but_not_changed(flywheel):
     assert [(turn["turn"], turn["round"]) for turn in turns] == [(0, 1), (1, 2), (2, 3)]
     played = flywheel("episodes", "show", "mine/turn-2/collect/000000/0/0", "--json")
     assert played["episode"]["steps"][0]["reply"]["actor"] == "mine/turn-0/sft"
+
+
+@pytest.mark.usefixtures("ray_instance")
+def test_a_run_whose_demonstrations_all_failed_tries_them_afresh(flywheel, tmp_path):
+    (file := tmp_path / "mine.yaml").write_text(
+        "templates: [{id: one, instruction: Go, split: train, "
+        "checks: {screen: Nowhere}, solution: [key: home]}]"
+    )
+    for played in (3, 6):
+        said = flywheel("run", "smoke", f"tasks.files={file}", status=2)
+        assert "fewer than two validation tasks" in said and "No demonstration passed" in said
+        assert len(flywheel("episodes", "list", "--json")) == played

@@ -1,12 +1,16 @@
 import pytest
 
+from anomaly_taxonomy.detect.watcher import Detector
 from anomaly_taxonomy.judges.state import judge
 from device_farm.actions import Action
+from device_farm.drivers.android import AndroidPhone
 from device_farm.episodes.guard import risk_of
 from device_farm.episodes.loop import run_episode
 from device_farm.episodes.records import Job, Reply
+from device_farm.episodes.solution import SolutionPolicy
 from device_farm.screen import Element, Screen
 from device_farm.sim.phone import VirtualPhone
+from device_farm.tasks.task import Move
 from tests.kit import FaultyPhone, builtin, play, task_of
 
 
@@ -17,7 +21,10 @@ def test_a_tap_of_unknown_fate_ends_the_episode_and_teardown_still_runs():
     assert not judge(episode).scored
 
 
-@pytest.mark.parametrize("change", [{"setup": ("nonsense",)}, {"probes": {"notes": "nonsense"}}])
+@pytest.mark.parametrize(
+    "change",
+    [{"setup": ("nonsense",)}, {"probes": {"notes": "nonsense"}}, {"probes": {"notes": "cat nonsense"}}],
+)
 def test_a_broken_setup_or_probe_is_not_the_policys_fault(change):
     episode = play(task_of("notes.create").model_copy(update=change))
     assert (episode.ending, episode.steps) == ("environment_error", ())
@@ -57,6 +64,10 @@ def row(*children):
     [
         (row(Element((0, 0, 20, 20), text="Place order", depth=1)), "pay"),
         (row(Element((0, 0, 20, 20), text="退出登录", depth=1)), "sign_out"),
+        (row(Element((0, 0, 20, 20), text="Yes, delete", depth=1)), "delete"),
+        (row(Element((0, 0, 20, 20), text="Buy", depth=1)), "pay"),
+        (row(Element((0, 0, 99, 99), resource_id="a:id/btnSend", clickable=True)), "send"),
+        (row(Element((0, 0, 20, 20), text="Purchase history", depth=1)), None),
         (row(Element((0, 0, 20, 20), text="Payment methods", depth=1)), None),
         (row(Element((0, 0, 20, 20), text="Delete", depth=1, clickable=True)), None),
         (row(Element((0, 0, 20, 20), text="Wi-Fi", depth=1)), None),
@@ -120,3 +131,26 @@ def test_the_solution_keeps_its_place_through_a_crash_and_a_freeze(name):
     phone = VirtualPhone()
     for cause in ("app_crash", "REPEAT_OPERATION"):
         assert judge(play(task_of(name, cause=cause), phone=phone)).reason == ""
+
+
+def test_text_that_adb_cannot_type_is_the_rigs_fault_only_if_the_task_asked_for_it(served_phones):
+    phone, task = AndroidPhone(served_phones[0]), task_of("notes.create")
+    invented = play(task, {3: "type 你好"}, phone=phone)
+    asked = play(task.model_copy(update={"instruction": "Write 你好"}), {3: "type 你好"}, phone=phone)
+    assert (invented.ending, asked.ending) == ("finished", "environment_error")
+    assert "cannot type" in invented.steps[3].response
+
+
+def test_a_prompt_that_the_solution_taps_through_does_not_interrupt():
+    task = task_of("notes.create", cause="PERMISSION_REQUEST")
+    prompt = next(at for at, step in enumerate(play(task).steps) if step.action.kind == "ask_user")
+    button = play(task).steps[prompt + 1].reply.text.removeprefix("tap ")
+    task = task.model_copy(update={"setup": task.setup + task.plans[0].setup, "plans": ()})
+    through = task.model_copy(
+        update={"solution": (*task.solution[:prompt], Move(tap=button), *task.solution[prompt:])}
+    )
+    endings = [
+        run_episode(VirtualPhone(), Job("g", 0, t), SolutionPolicy(t), watcher=Detector()).ending
+        for t in (task, through)
+    ]
+    assert endings == ["interrupted", "finished"]

@@ -25,18 +25,23 @@ def test_a_phone_has_one_holder_whichever_address_it_is_reached_by(monkeypatch):
 
 
 def test_the_next_holder_clears_up_after_one_that_died_and_does_not_repeat_a_delete():
-    phone = FaultyPhone(good=99)
-    run(died := hold(phone), task_of("contacts.delete").model_copy(update={"teardown": ("echo tidy",)}))
+    phone, deleting = (
+        FaultyPhone(good=99),
+        task_of("contacts.delete").model_copy(update={"teardown": ("echo tidy",)}),
+    )
+    with pytest.raises(AttributeError):
+        (died := hold(phone)).run(Job("g", 0, deleting), None)
     died.release()
     phone.commands.clear()
 
     heir = hold(phone)
-    assert (heir.cut_short().key, heir.cut_short().irreversible) == ("g/0/0", True)
-    run(heir, task_of("contacts.delete"))
+    assert run(heir, task_of("notes.create")).ending == "finished"
     assert phone.commands[0] == "echo tidy"
     heir.acknowledge()
-    heir.release()
-    assert hold(phone).cut_short() is None
+    again = run(heir, deleting)
+    assert (again.ending, again.irreversible, again.steps) == ("environment_error", True, ())
+    heir.acknowledge()
+    assert run(heir, deleting).ending == "finished"
 
 
 def test_a_phone_is_dirty_until_its_teardown_succeeds():

@@ -114,3 +114,16 @@ def test_wordings_kept_for_evaluation_are_never_drawn_for_training():
     seen, unseen = wordings(), wordings(unseen_wordings=True)
     assert len(seen) >= 63 and len(unseen) >= 21
     assert not seen & unseen
+
+
+def test_one_item_needs_no_list_and_an_apps_name_may_be_in_any_case(tmp_path):
+    text = FILE.replace(
+        'setup: ["echo {other}"]', "setup: echo {other}\n    needs: notes\n    milestones: {app: NOTES}"
+    )
+    text += "provocations: [{cause: ad, setup: echo, met: {app: notes}}]"
+    task = next(draw_tasks(load(tmp_path, text), "train", 0, anomalous=1))
+    assert {*task.needs, task.milestones[0].app, task.plans[0].met.app} == {"com.example.notes"}
+
+
+def test_braces_that_are_no_placeholder_are_left_alone():
+    assert fill('{"a":{"b":{v}}} {{v}} ${HOME} x{2}', {"v": "1"}) == '{"a":{"b":1}} {v} ${HOME} x{2}'
