@@ -1,23 +1,30 @@
 """What the farm asks of any phone."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Literal, Protocol
 
 from device_farm.actions import Action
 from device_farm.screen import Screen
+
+Platform = Literal["android", "ios"]
 
 
 @dataclass(frozen=True)
 class DeviceInfo:
     hardware_id: str
     """The same over any cable or address."""
-    platform: str
+    platform: Platform
     model: str
     system: str
     size: tuple[int, int]
     locale: str
     apps: dict[str, str] = field(default_factory=dict)
-    """The version of each installed package."""
+    """The version of each installed package; empty where the phone does not say."""
+    accounts: tuple[str, ...] = ()
+    driver: str = ""
+    """How it is driven: `uiautomator2`, `adb`, `wda` or `virtual`."""
+    networked: bool = False
+    """It is reached over its own network, so cutting that would lose it."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,9 @@ class Health:
     battery: float | None = None
     """From 0 to 1; None for a phone with no battery."""
     temperature_c: float | None = None
+    locked: bool | None = None
+    hot: bool | None = None
+    """The system says that it is throttling. None, here and above, where the phone does not say."""
 
 
 class Device(Protocol):
@@ -33,7 +43,8 @@ class Device(Protocol):
 
     def info(self) -> DeviceInfo: ...
 
-    def observe(self, *, screenshot: bool = True) -> Screen: ...
+    def observe(self, *, screenshot: bool = True) -> Screen:
+        """After an action, once the screen has settled."""
 
     def act(self, action: Action) -> None:
         """Carry out an input or a `wait`, at most once. `open_app` gets a package name.
@@ -42,6 +53,12 @@ class Device(Protocol):
         """
 
     def shell(self, command: str) -> tuple[int, str]:
-        """Run a task's setup, teardown or probe; give its exit status and all that it printed."""
+        """Run a task's setup, teardown or probe; give its exit status and all that it printed.
+
+        An iPhone has no shell, and raises DeviceError.
+        """
+
+    def stop_app(self, package: str) -> None:
+        """End the app, so that it next opens on its first page. It keeps its data."""
 
     def health(self) -> Health: ...

@@ -60,6 +60,9 @@ class AndroidPhone:
             raise self._unreadable("dumpsys power", power)
         return Health(awake, *output.battery(self._link.read("dumpsys battery")))
 
+    def stop_app(self, package: str) -> None:
+        self._send(f"am force-stop {shlex.quote(package)}")
+
     def shell(self, command: str) -> tuple[int, str]:
         if not command.strip():
             return 0, ""  # adb would open an interactive shell

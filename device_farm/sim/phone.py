@@ -62,6 +62,9 @@ class VirtualPhone:
             case _:
                 raise ActionRefused(f"{action.kind} is not something that a phone does")
 
+    def stop_app(self, package: str) -> None:
+        self._system.stop(package)
+
     def shell(self, command: str) -> tuple[int, str]:
         return shell.run(self._system, command)
 
