@@ -96,7 +96,8 @@ class Window:
             below -= heights[self.last_scroll]
             self.last_scroll += 1
         self.scroll = min(scroll, self.last_scroll)
-        self._add("ListView", "list", box, 1, scrollable=self.last_scroll > 0)
+        if bottom > top:
+            self._add("ListView", "list", box, 1, scrollable=self.last_scroll > 0)
         for (widget, scope), height in zip(lines[self.scroll :], heights[self.scroll :], strict=True):
             if top + height > bottom:
                 break

@@ -5,20 +5,29 @@ import time
 from device_farm.screen import Element
 from device_farm.sim import interruptions
 from device_farm.sim.catalogue import LAUNCHER, App, Effect, apps
-from device_farm.sim.draw import draw
+from device_farm.sim.display import Display
+from device_farm.sim.draw import Scene
 from device_farm.sim.layout import LINE, Control, Window, holds
 from device_farm.sim.scope import Scope
 from device_farm.sim.state import Frame, Interruption, State, insert, new_frame, new_state
+from device_farm.sim.timing import Profile, Timing
 
 MAKER, MODEL, RELEASE, SDK, LOCALE = "Flywheel", "Virtual Phone", "14", "34", "en-US"
 BATTERY, TEMPERATURE_C = 0.8, 25.0
+
+_LOCK = Interruption(
+    cause="PASSWORD_REQUIRED", variant="lock", lasting=True, after=0, stage="showing", shown_at=0, response=""
+)
 
 
 class System:
     """Points are in pixels. Whoever changes `state` from outside calls `changed`."""
 
-    def __init__(self, serial: str, size: tuple[int, int], real_time: bool) -> None:
-        self.serial, self.size, self.real_time = serial, size, real_time
+    def __init__(self, serial: str, size: tuple[int, int], real_time: bool, profile: Profile) -> None:
+        self.serial, self.natural_size, self.real_time = serial, size, real_time
+        self.display = Display(self, Timing(profile, serial))
+        self.locked = False
+        self.quirks: set[str] = set()
         self.state: State = new_state()
         self._window: Window | None = None
         self._drawn_over: Interruption | None = None
@@ -28,10 +37,22 @@ class System:
         """The app in front, which an interruption may cover."""
         return apps()[self.state["foreground"]]
 
+    @property
+    def rotation(self) -> int:
+        """In quarter turns."""
+        return {"1": 1, "2": 2, "3": 3}.get(self.state["settings"]["system"].get("user_rotation", ""), 0)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """As shown."""
+        return self.natural_size[::-1] if self.rotation % 2 else self.natural_size
+
     def changed(self) -> None:
         self._window = None
 
     def interruption(self) -> Interruption | None:
+        if self.locked:
+            return _LOCK
         return interruptions.showing(self.state, time.time() if self.real_time else self.state["clock"])
 
     def window(self) -> Window:
@@ -42,13 +63,15 @@ class System:
             self._window = self._covering(showing) if showing else self._page(len(self._stack) - 1)
         return self._window
 
-    def screenshot(self) -> bytes:
+    def scene(self) -> Scene:
         window = self.window()
         beneath: list[Element] = []
         if window.floats:
             pages = (self._page(depth) for depth in reversed(range(len(self._stack))))
             beneath = next(page for page in pages if not page.floats).elements
-        return draw(window.elements, self.size, accent=self.app.accent, beneath=beneath)
+        return Scene(
+            tuple(window.elements), self.size, self.app.accent, tuple(beneath), tuple(window.masked.items())
+        )
 
     def wait(self) -> None:
         if self.real_time:

@@ -1,5 +1,5 @@
 """The virtual phone's screenshots, painted from its UI tree."""
 
-from device_farm.sim.draw.windows import draw
+from device_farm.sim.draw.windows import Scene, draw, encode
 
-__all__ = ["draw"]
+__all__ = ["Scene", "draw", "encode"]

@@ -4,6 +4,7 @@ import io
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from PIL import Image, ImageColor, ImageDraw, ImageFilter
 
@@ -12,17 +13,50 @@ from device_farm.sim.draw.canvas import Canvas, Colour, Rect, around, mix
 from device_farm.sim.draw.widgets import INK, LAUNCHER, WHITE, Painter
 
 
+class Scene(NamedTuple):
+    """A window smaller than the screen floats over the page `beneath`, dimmed."""
+
+    elements: tuple[Element, ...]
+    size: tuple[int, int]
+    accent: str
+    beneath: tuple[Element, ...] = ()
+    masked: tuple[tuple[tuple[int, int, int, int], int], ...] = ()
+    """The bounds of each password field, with the length of what it holds."""
+
+
 def draw(
     elements: Sequence[Element], size: tuple[int, int], *, accent: str, beneath: Sequence[Element] = ()
 ) -> bytes:
-    """A PNG of the elements. A window smaller than the screen floats over the page `beneath`, dimmed."""
-    return _png(tuple(elements), size, accent, tuple(beneath))
+    """A PNG of the elements."""
+    return encode(Scene(tuple(elements), size, accent, tuple(beneath)))
 
 
 @lru_cache(32)
-def _png(
-    elements: tuple[Element, ...], size: tuple[int, int], accent: str, beneath: tuple[Element, ...]
-) -> bytes:
+def encode(scene: Scene, quality: int | None = None, shift: int = 0, video_s: float | None = None) -> bytes:
+    """A PNG, or a JPEG of this quality; `shift` pixels to the right; with a video that has played so long."""
+    image = _paint(scene)
+    if shift or video_s is not None:
+        page, image = image, Image.new("RGB", scene.size, INK)
+        image.paste(page, (shift, 0))
+    if video_s is not None:
+        width, height = scene.size
+        image.paste((round(video_s * 997) % 256, 128, 90), (0, height * 2 // 3, width, height * 5 // 6))
+    file = io.BytesIO()
+    if quality is None:
+        image.save(file, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
+    else:
+        image.save(file, "JPEG", quality=quality)
+    return file.getvalue()
+
+
+@lru_cache(8)
+def _paint(scene: Scene) -> Image.Image:
+    elements, size, accent, beneath, masked = scene
+    lengths = dict(masked)
+    elements = tuple(
+        e._replace(text="*" * lengths[e.bounds]) if e.password and e.bounds in lengths else e
+        for e in elements
+    )
     red, green, blue = ImageColor.getrgb(accent)[:3]
     tint = red, green, blue
     canvas, bars = Canvas(size, mix(WHITE, tint, 0.02)), INK
@@ -38,9 +72,7 @@ def _png(
             canvas.fill(canvas.whole, surface)
         Painter(canvas, window, tint, surface).paint()
     _system_bars(canvas, bars)
-    file = io.BytesIO()
-    canvas.image.save(file, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
-    return file.getvalue()
+    return canvas.image
 
 
 def _windows(elements: tuple[Element, ...]) -> list[list[Element]]:

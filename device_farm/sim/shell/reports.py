@@ -60,7 +60,7 @@ def dumpsys(system: System, args: list[str], piped: str) -> str:
 
 def wm(system: System, args: list[str], piped: str) -> str:
     if args == ["size"]:
-        return lines("Physical size: {}x{}".format(*system.size))
+        return lines("Physical size: {}x{}".format(*system.natural_size))
     if args == ["density"]:
         return lines(f"Physical density: {_density(system)}")
     raise Exit(255, f"Unknown command: {' '.join(args)}")

@@ -21,7 +21,7 @@ def screencap(system: System, args: list[str], piped: str) -> str:
     flags, paths = options(args, {"-p": 0, "-d": 1})
     if "-p" not in flags and not (paths and paths[0].endswith(".png")):
         raise Exit(1, "usage: screencap [-hp] [-d display-id] [FILENAME]")
-    image = system.screenshot().decode(errors="surrogateescape")
+    image = system.display.frame().decode(errors="surrogateescape")
     if not paths:
         return image
     system.state["files"][paths[0]] = image
