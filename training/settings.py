@@ -23,7 +23,7 @@ class SftSettings(Schema):
     batch_size: PositiveInt = 32
     optimizer: Literal["muon", "adamw"] = "muon"
     """Muon teaches the small model to copy several times sooner. For pretrained weights, take AdamW."""
-    learning_rate: PositiveFloat = 1e-2
+    learning_rate: PositiveFloat = 5e-3
     mix: dict[SampleKind, NonNegativeFloat] = {
         "demonstration": 0.4,
         "passed": 0.25,
