@@ -1,0 +1,1 @@
+"""The virtual phone as an iPhone, behind WebDriverAgent's HTTP protocol."""
