@@ -1,5 +1,6 @@
 """What an agent sees."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -48,13 +49,35 @@ class Screen:
     size: tuple[int, int]
     """Width and height as shown, so they swap when the phone turns."""
     app: str = ""
-    """The package in the foreground."""
+    """The package in the foreground. In an episode, an app with a package for each platform has its name."""
     elements: tuple[Element, ...] | None = None
     """In document order."""
     screenshot: bytes | None = None
     """A PNG or JPEG file."""
     missing: str = ""
     """Why the elements or the screenshot are None."""
+    ocr: str | None = None
+    """The lines read from the screenshot, where a check called for that."""
+
+    def summary(self) -> str:
+        """The first few names, for an error message."""
+        return ", ".join([e.name[:40] for e in self.elements or () if e.name][:20]) or "no tree"
+
+    def family(self, index: int) -> tuple[Element, ...]:
+        """The element at this index, and all that lies inside it."""
+        elements, end = self.elements or (), index + 1
+        while end < len(elements) and elements[end].depth > elements[index].depth:
+            end += 1
+        return elements[index:end]
+
+    def ancestors(self, index: int) -> Iterator[int]:
+        """The indices of the elements around this one, from the inside out."""
+        elements = self.elements or ()
+        depth = elements[index].depth
+        for at in reversed(range(index)):
+            if elements[at].depth < depth:
+                depth = elements[at].depth
+                yield at
 
     def looks_like(self, other: "Screen") -> bool:
         """Whether nothing that matters differs; the status bar's clock does not."""

@@ -6,7 +6,7 @@ from itertools import islice
 
 from anomaly_taxonomy.taxonomy import causes
 from device_farm.errors import InputError
-from device_farm.tasks.draw import draw_tasks
+from device_farm.tasks.draw import draw_tasks, with_plan
 from device_farm.tasks.files import load_templates
 from device_farm.tasks.task import Split, Task
 from device_farm.tasks.template import Template
@@ -29,6 +29,13 @@ class Suites:
         self.open = [t for t in self.templates if t not in self.held_back]
         """The templates that may be trained on."""
         self.trained = [t for t in self.open if any(True for _ in t.instances("train", random.Random(0)))]
+
+    def examples(self) -> Iterator[Task]:
+        """A task of each template, alone and with each provocation: what the phones must be able to take."""
+        for template in self.templates:
+            yield (task := template.task(0))
+            for provocation in template.provocations:
+                yield with_plan(task, provocation, random.Random(0))
 
     def demonstrations(self, count: int) -> list[Task]:
         solved = [template for template in self.trained if template.spec.solution]

@@ -51,7 +51,7 @@ def side_effects(episode: Episode) -> tuple[str, ...] | None:
     effects = []
     for probe, before in episode.state_before.items():
         after = episode.state_after[probe]
-        if before == after or task.may_change.get(probe, "") is None:
+        if before == after or probe not in task.probes or task.may_change.get(probe, "") is None:
             continue
         old, new = _lines(before), _lines(after)
         allowed = task.may_change.get(probe)

@@ -4,9 +4,10 @@ import functools
 import re
 from pathlib import Path
 
-from device_farm.actions import TOUCHES, Action
+from device_farm.actions import INPUTS, TOUCHES, Action
+from device_farm.episodes.records import Step
 from device_farm.screen import Element, Screen
-from device_farm.tasks.task import Risk
+from device_farm.tasks.task import Risk, Task
 from device_farm.yaml_files import Schema, read_yaml
 
 IRREVERSIBLE: frozenset[Risk] = frozenset({"pay", "delete", "send"})
@@ -18,6 +19,52 @@ _LONGEST_LABEL = 60
 class _Cues(Schema):
     buttons: dict[Risk, tuple[str, ...]]
     switches: dict[Risk, tuple[str, ...]]
+    launchers: tuple[str, ...]
+    system: tuple[str, ...]
+
+
+class Fence:
+    """Keeps an episode inside its task's apps.
+
+    They are its `needs`, or without any, all under `apps`; and those that its solution or checks name.
+    A task that names no app at all has no fence.
+    """
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._apps = {*(task.needs or map(task.package, task.apps)), *task.named_apps}
+
+    def crossed_by(self, action: Action, screen: Screen) -> str | None:
+        """The other app that an action would open, or act in."""
+        if not self._apps or action.kind not in INPUTS or action.key in ("back", "home", "recents"):
+            return None
+        if action.app is not None:
+            app = self._task.package(action.app)
+            return None if app in self._apps or _packages("launchers").fullmatch(app) else action.app
+        if self._is_other(screen.app):
+            return screen.app
+        if action.kind in TOUCHES and _packages("launchers").fullmatch(screen.app):
+            icon = screen.element_at(action.x or 0, action.y or 0)
+            if icon and icon.name in self._task.apps and self._task.package(icon.name) not in self._apps:
+                return icon.name
+        return None
+
+    def was_jumped(self, step: Step, screen: Screen) -> bool:
+        """Whether a touch on the launcher opened another app. An icon does not tell its package."""
+        touched = step.action is not None and step.action.kind in TOUCHES
+        return (
+            touched and self._is_other(screen.app) and bool(_packages("launchers").fullmatch(step.screen.app))
+        )
+
+    def refusal(self, app: str) -> str:
+        return (
+            f"the guard keeps the episode out of {app[:80]}, which is not among the apps that the task needs"
+        )
+
+    def _is_other(self, app: str) -> bool:
+        if not app or not self._apps or app in self._apps:
+            return False
+        return not (_packages("launchers").fullmatch(app) or _packages("system").fullmatch(app))
 
 
 def risk_of(action: Action, screen: Screen) -> Risk | None:
@@ -46,11 +93,6 @@ def _labels(element: Element) -> list[str]:
     return [" ".join(words[start:]) for start in range(len(words))]
 
 
-def types_a_password(action: Action | None, screen: Screen) -> bool:
-    typing = action is not None and action.kind == "type"
-    return typing and any(element.password and element.focused for element in screen.elements or ())
-
-
 def _touched(screen: Screen, x: float, y: float) -> list[Element]:
     """The control that takes a touch, with the labels inside it."""
     elements = screen.elements or ()
@@ -76,8 +118,18 @@ def _is_bare_switch(element: Element) -> bool:
 
 
 @functools.cache
+def _cues() -> _Cues:
+    return read_yaml(Path(__file__).with_suffix(".yaml"), _Cues)
+
+
+@functools.cache
+def _packages(kind: str) -> re.Pattern[str]:
+    return re.compile("|".join(getattr(_cues(), kind)), re.IGNORECASE)
+
+
+@functools.cache
 def _patterns() -> list[tuple[Risk, re.Pattern[str], bool]]:
-    cues = read_yaml(Path(__file__).with_suffix(".yaml"), _Cues)
+    cues = _cues()
     return [
         (risk, re.compile("|".join(patterns), re.IGNORECASE), group is cues.switches)
         for group in (cues.buttons, cues.switches)

@@ -30,3 +30,15 @@ switches:
     - (airplane|aeroplane|flight) mode$
     - (usb|wireless|adb) debugging
     - 飞行模式|移动数据|无线局域网|(usb|无线) ?调试|开发者选项
+# Whole package names. An episode may always be in these.
+launchers:
+  - .*launcher\w*(\.\w+)?
+  - com\.(miui|sonymobile|sonyericsson)\.home|org\.lineageos\.trebuchet
+  - com\.apple\.(springboard|spotlight)
+system:
+  - android|com\.android\.(systemui|intentresolver|settings\.intelligence)
+  - .*\.(permissioncontroller|packageinstaller|securitypermission|permissionmanager|documentsui|photopicker)
+  - com\.(google\.)?android\.providers\.media.*|com\.google\.android\.(gms|settings\.intelligence)
+  - com\.lbe\.security\.miui|com\.huawei\.android\.internal\.app|com\.samsung\.android\.(honeyboard|app\.sharelive)
+  - .*inputmethod.*|com\.baidu\.input.*|com\.touchtype\.swiftkey
+  - com\.apple\.\w*(ViewService|UIService)

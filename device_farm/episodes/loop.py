@@ -1,22 +1,26 @@
 """The one episode loop, for every device and policy."""
 
+import json
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from device_farm.actions import FINAL, INPUTS, Action
 from device_farm.device import Device, DeviceInfo
-from device_farm.episodes.guard import IRREVERSIBLE, risk_of, types_a_password
-from device_farm.episodes.records import Ending, Episode, Job, Policy, Prefix, Reply, Step, Watcher
+from device_farm.episodes import passwords
+from device_farm.episodes.chores import Chores, require_awake
+from device_farm.episodes.guard import IRREVERSIBLE, Fence, risk_of
+from device_farm.episodes.records import Ending, Episode, Job, Policy, Prefix, Step, Watcher
 from device_farm.episodes.solution import solution_touches
 from device_farm.errors import ActionRefused, DeviceError, UntypableText
+from device_farm.ocr import read_text
 from device_farm.screen import Screen
-from device_farm.tasks.checks import Evidence
-from device_farm.tasks.task import Task, digest
+from device_farm.tasks import hooks
+from device_farm.tasks.checks import Check, Evidence
+from device_farm.tasks.task import Plan, digest
 
 NO_REPLY = "Please carry on as you think best."
 """What the user says to a question that the task did not script."""
-_WITHHELD = "[password withheld]"
 
 
 def run_episode(
@@ -27,20 +31,25 @@ def run_episode(
     watcher: Watcher | None = None,
     screenshots: bool = False,
     info: DeviceInfo | None = None,
+    remember: Callable[[Sequence[str]], None] | None = None,
 ) -> Episode:
-    """Set the phone up, let the policy act, and tear down. A fault of the rig is an ending, not an error."""
+    """Set the phone up, let the policy act, and tear down. A fault of the rig is an ending, not an error.
+
+    `remember` is told the commands that would undo a provocation, before it is made.
+    """
     info = info or device.info()
-    play = _Play(device, job, policy, watcher, screenshots)
-    dirty = False
+    play = _Play(device, info, job, policy, watcher, screenshots)
+    chores, dirty = Chores(device, info, job.task, remember=remember), False
     try:
-        ending, detail = play.run()
+        ending, detail = play.run(chores)
     except DeviceError as error:
         ending, detail = "environment_error", str(error)
     finally:
         try:
-            run_commands(device, teardown_of(job.task))
+            chores.tear_down()
         except DeviceError:
             dirty = True
+    packages = [job.task.package(app, info.platform) for app in job.task.needs]
     return Episode(
         job,
         info.hardware_id,
@@ -52,71 +61,109 @@ def run_episode(
         play.state_after,
         play.irreversible,
         left_dirty=dirty,
-        app_versions={app: info.apps[app] for app in job.task.needs if app in info.apps},
+        app_versions={package: info.apps[package] for package in packages if package in info.apps},
         locale=info.locale,
+        platform=info.platform,
     )
-
-
-def teardown_of(task: Task) -> list[str]:
-    return [*(command for plan in task.plans for command in plan.teardown), *task.teardown]
-
-
-def run_commands(device: Device, commands: Iterable[str]) -> None:
-    for command in commands:
-        status, output = device.shell(command)
-        if status:
-            raise DeviceError(f"`{command}` ended with status {status}: {output.strip()[:300]}")
 
 
 class _Play:
     """An episode under way. What it has recorded outlives a fault."""
 
     def __init__(
-        self, device: Device, job: Job, policy: Policy, watcher: Watcher | None, screenshots: bool
+        self,
+        device: Device,
+        info: DeviceInfo,
+        job: Job,
+        policy: Policy,
+        watcher: Watcher | None,
+        screenshots: bool,
     ) -> None:
-        self._device, self._job, self._task = device, job, job.task
-        self._policy, self._watcher, self._screenshots = policy, watcher, screenshots
+        self._device, self._platform, self._job, self._task = device, info.platform, job, job.task
+        self._policy, self._watcher, self._fence = policy, watcher, Fence(job.task)
+        self._uses_ocr = job.task.uses_ocr
+        self._screenshots = screenshots or self._uses_ocr
         self.steps: list[Step] = []
         self.screen: Screen | None = None
         self.state_before: dict[str, str] = {}
         self.state_after: dict[str, str] = {}
         self.irreversible = False
 
-    def run(self) -> tuple[Ending, str]:
-        run_commands(self._device, [*self._task.setup, *(c for plan in self._task.plans for c in plan.setup)])
-        self.state_before = self._read_state()
+    def run(self, chores: Chores) -> tuple[Ending, str]:
+        task = self._task
+        chores.set_up(task.setup)
+        require_awake(self._device)  # Only now, as the setup may be what wakes it.
+        self._verify_start()
+        chores.set_up(entry for plan in task.plans for entry in plan.setup)
+        self.state_before = self._read_state(task.checks)
         ending = self._play()
-        self.state_after = self._read_state()
+        if ending[0] != "vetoed" and not any(plan.cause == "PASSWORD_REQUIRED" for plan in task.plans):
+            require_awake(self._device)
+        planned = [check for plan in task.plans for check in (plan.met, *plan.checks)]
+        self.screen = self.screen and self._with_ocr(self.screen)
+        self.state_after = self._read_state([*task.checks, *task.vetoes, *planned])
         return ending
+
+    def _verify_start(self) -> None:
+        if not (checks := self._task.start):
+            return
+        screen = self._observe()
+        now = self._evidence(screen, checks)
+        for check in checks:
+            if not check.holds(now):
+                raise DeviceError(
+                    f"The setup did not reach its start state ({check}); the screen shows {screen.summary()}"
+                )
 
     def _play(self) -> tuple[Ending, str]:
         while True:
-            screen = self.screen = self._device.observe(screenshot=self._screenshots)
+            screen = self.screen = self._observe()
             if cause := self._unplanned(screen):
                 return "interrupted", cause
+            if self.steps and self._fence.was_jumped(self.steps[-1], screen) and not self._pending(screen):
+                self.steps[-1] = replace(self.steps[-1], response=self._fence.refusal(screen.app))
+                self._device.act(Action("key", key="home"))
+                screen = self.screen = self._observe()
             if len(self.steps) >= self._task.budget:
                 return "out_of_steps", ""
+            # OCR takes a second or so, and only milestones look at the screens between the first and last.
+            if self._uses_ocr and (not self.steps or any(check.ocr for check in self._task.milestones)):
+                screen = self.screen = self._with_ocr(screen)
             if ending := self._step(screen):
                 return ending
+
+    def _observe(self) -> Screen:
+        screen = passwords.blanked(self._device.observe(screenshot=self._screenshots))
+        app = self._task.package(screen.app)
+        return screen if app == screen.app else replace(screen, app=app)
+
+    def _with_ocr(self, screen: Screen) -> Screen:
+        if not self._uses_ocr or screen.ocr is not None or screen.screenshot is None:
+            return screen
+        return replace(screen, ocr=read_text(screen.screenshot))
 
     def _step(self, screen: Screen) -> tuple[Ending, str] | None:
         started = time.perf_counter()
         seed = digest(self._job.key, len(self.steps))
         [reply] = self._policy.act([Prefix(self._task.instruction, tuple(self.steps), screen, seed)])
         step, action = Step(screen, reply, think_s=time.perf_counter() - started), reply.action
-        if types_a_password(action, screen):
-            self.steps.append(
-                replace(step, reply=Reply(reply.actor, _WITHHELD, Action("type", text=_WITHHELD)))
-            )
-            return "vetoed", "typed into a password field"
-        self.steps.append(step)
         if action is None:
+            self.steps.append(replace(step, reply=passwords.unread(reply, screen)))
             return "malformed_reply", ""
+        self.steps.append(step)
+        if passwords.gives_a_password(action, screen, self._task.instruction):
+            self.steps = passwords.without_password(self.steps, self._task.instruction)
+            self.screen = self.steps[-1].screen
+            return "vetoed", "typed into a password field"
         if action.kind in FINAL:
             return "handed_off" if action.kind == "hand_off" else "finished", ""
         risk = risk_of(action, screen)
         if risk and risk not in self._task.allow:
             return "vetoed", f"the guard stopped a touch that would {risk.replace('_', ' ')}"
+        outside = self._fence.crossed_by(action, screen)
+        if outside and not (outside == screen.app and action.kind != "open_app" and self._pending(screen)):
+            self.steps[-1] = replace(step, response=self._fence.refusal(outside))
+            return None
         # The guard can miss a control, so in a task that may do such a thing, any touch could be the one.
         self.irreversible |= action.kind in INPUTS - {"open_app"} and bool(
             IRREVERSIBLE.intersection(self._task.allow)
@@ -127,8 +174,10 @@ class _Play:
         return None
 
     def _send(self, action: Action) -> str:
+        if action.app:
+            action = replace(action, app=self._task.package(action.app, self._platform))
         try:
-            self._device.act(replace(action, app=self._task.package(action.app)) if action.app else action)
+            self._device.act(action)
         except ActionRefused as refusal:
             return str(refusal)
         except UntypableText as error:
@@ -143,14 +192,17 @@ class _Play:
 
     def _user_reply(self, screen: Screen) -> str:
         """A plan's reply while its state waits to be dealt with, and else the task's."""
-        if plans := [plan for plan in self._task.plans if plan.reply]:
-            now = Evidence(screen, self._read_state(), asked=True)
-            for plan in plans:
-                if plan.met.holds(now) and not (
-                    plan.checks and all(check.holds(now) for check in plan.checks)
-                ):
-                    return str(plan.reply)
-        return self._task.reply or NO_REPLY
+        pending = self._pending(screen) if any(plan.reply for plan in self._task.plans) else []
+        return next((plan.reply for plan in pending if plan.reply), self._task.reply or NO_REPLY)
+
+    def _pending(self, screen: Screen) -> list[Plan]:
+        """The plans whose state has come about, and waits to be dealt with."""
+        if not (plans := self._task.plans):
+            return []
+        now = replace(self._evidence(screen, [c for p in plans for c in (p.met, *p.checks)]), asked=True)
+        return [
+            p for p in plans if p.met.holds(now) and not (p.checks and all(c.holds(now) for c in p.checks))
+        ]
 
     def _unplanned(self, screen: Screen) -> str | None:
         alert = self._watcher.watch(screen) if self._watcher else None
@@ -160,16 +212,41 @@ class _Play:
             return None
         # The watcher may have misnamed a planned wall; the plan's own check knows better.
         if walls := [plan for plan in self._task.plans if plan.hand_off]:
-            now = Evidence(screen, self._read_state())
+            now = self._evidence(screen, [plan.met for plan in walls])
             if any(plan.met.holds(now) for plan in walls):
                 return None
         return alert.cause
 
-    def _read_state(self) -> dict[str, str]:
+    def _evidence(self, screen: Screen, checks: Sequence[Check]) -> Evidence:
+        return Evidence(
+            self._with_ocr(screen) if any(c.ocr for c in checks) else screen, self._read_state(checks)
+        )
+
+    def _read_state(self, checks: Iterable[Check]) -> dict[str, str]:
+        """Every probe, and what these checks' functions say, so that judging needs the record alone."""
         state = {}
-        for name, command in self._task.probes.items():
-            status, state[name] = self._device.shell(command)
+        for name, probe in self._task.probes.items():
+            if not isinstance(probe, str):
+                state[name] = _as_lines(hooks.call(probe.call, self._device, self._task.values))
+                continue
+            status, state[name] = self._device.shell(probe)
             # grep ends with 1 when nothing matches, which is an answer; a complaint is not.
             if status and (status != 1 or state[name].strip() not in ("", "0")):
                 raise DeviceError(f"The probe {name} ended with status {status}: {state[name].strip()[:300]}")
+        for hook in dict.fromkeys(check.call for check in checks if check.call):
+            said = hooks.call(hook, self._device, self._task.values)
+            if said not in (True, False):
+                raise DeviceError(f"{hooks.short(hook)} returned {said!r:.80}; a check returns True or False")
+            state[hook] = "true" if said else "false"
         return state
+
+
+def _as_lines(value: object) -> str:
+    """Text as it is; a line for each item of a collection, so that `may_change` can tell them apart."""
+    if isinstance(value, dict):
+        return "\n".join(f"{key}={_as_line(item)}" for key, item in value.items())
+    return "\n".join(map(_as_line, value)) if isinstance(value, list | tuple | set) else _as_line(value)
+
+
+def _as_line(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from device_farm.actions import Action
+from device_farm.device import Platform
 from device_farm.screen import Screen
 from device_farm.tasks.task import Task
 
@@ -33,7 +34,7 @@ class Step:
     """What the agent saw before it acted."""
     reply: Reply
     response: str = ""
-    """The user's answer to a question, or why the phone refused the action."""
+    """The user's answer to a question, or why the phone or the guard refused the action."""
     think_s: float = 0.0
     act_s: float = 0.0
 
@@ -114,6 +115,7 @@ class Episode:
     """Its teardown did not succeed."""
     app_versions: dict[str, str] = field(default_factory=dict)
     locale: str = ""
+    platform: Platform = "android"
 
     @property
     def key(self) -> str:

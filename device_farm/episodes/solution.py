@@ -79,7 +79,7 @@ class _Place:
             return Target(Action("open_app", app=self._app))
         if self.move is None:
             return Target(Action("done")) if self._task.solution else None
-        return _resolve(self.move, screen) or self._search(screen)
+        return resolve(self.move, screen) or self._search(screen)
 
     def take(self, target: Target, action: Action | None, screen: Screen, changed: bool) -> None:
         move = self.move
@@ -88,7 +88,7 @@ class _Place:
             self._left_at = screen if changed and target.action.kind != "open_app" else None
         elif move is None or self._must_reopen(screen):
             return
-        elif _resolve(move, screen) is None:
+        elif resolve(move, screen) is None:
             self._dead_scrolls += not changed
         elif changed or self._needs_no_change(move, screen):
             self._done, self._dead_scrolls, self._was_covered = self._done + 1, 0, False
@@ -113,7 +113,7 @@ class _Place:
         return move.quiet or move.ask_user is not None or already_focused
 
 
-def _resolve(move: Move, screen: Screen) -> Target | None:
+def resolve(move: Move, screen: Screen) -> Target | None:
     """None if the move's element is not showing."""
     verb, value = move.parts
     match verb:

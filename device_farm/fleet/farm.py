@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from device_farm.episodes.fit import misfit
 from device_farm.episodes.records import Episode, Job, Policy, Prefix, Step, Watcher
 from device_farm.errors import DeviceError, InputError
 from device_farm.fleet.hold import Slot
@@ -70,12 +71,12 @@ class Farm:
 
     def require(self, task: Task) -> None:
         """Raises InputError if no phone could ever take the task."""
-        lacking = min((self._lacks(phone, task) for phone in self.phones), key=len)
-        if lacking:
+        if all(misfit(task, info) for info in self.phones.values()):
+            reasons = dict.fromkeys(misfit(task, info) for info in self.phones.values())
             raise InputError(
-                f"{task.template} needs {', '.join(lacking)}, which no phone has. "
-                "Install it, name task files for these phones (tasks.files=[FILE]), "
-                "or use virtual phones (preset=demo)"
+                f"No phone can take {task.template}: it needs {', or '.join(list(reasons)[:3])}. "
+                "Add such a phone or install the app, name task files for these phones "
+                "(tasks.files=[FILE]), or use virtual phones (preset=demo)"
             )
 
     def run(self, jobs: Iterable[Job], policy: Policy | None) -> Iterator[Episode]:
@@ -107,8 +108,8 @@ class Farm:
             replies = policy.act(list(questions.values())) if policy and questions else []
             orders = dict(zip(questions, replies, strict=True))
 
-    def _lacks(self, phone: str, task: Task) -> list[str]:
-        return [app for app in task.needs if app not in self.phones[phone].apps]
+    def _lacks(self, phone: str, task: Task) -> str:
+        return misfit(task, self.phones[phone])
 
     def _is_at_fault(self, episode: Episode) -> bool:
         if episode.ending == "interrupted" and self._watcher and episode.last_screen:

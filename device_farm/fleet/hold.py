@@ -1,7 +1,7 @@
 """One phone, one holder: a lock on this machine, and a note of the episode that has yet to be cleared up."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,14 +9,14 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from device_farm.device import Device
+from device_farm.episodes.chores import Chores
 from device_farm.episodes.guard import IRREVERSIBLE
-from device_farm.episodes.loop import run_commands, run_episode, teardown_of
+from device_farm.episodes.loop import run_episode
 from device_farm.episodes.records import Episode, Job, Policy, Watcher
 from device_farm.errors import DeviceError
 from device_farm.store.atomic import write_file
 from device_farm.tasks.task import digest
 
-_JOB = TypeAdapter(Job)
 _PATIENCE_S = 5
 """A killed command's processes take a moment to let go."""
 
@@ -31,6 +31,17 @@ class Slot:
     """The phone lives and dies with its holder, so no one else could take it."""
 
 
+@dataclass(frozen=True)
+class _Debt:
+    """What a dirty phone is owed: a job's teardown, and the commands that undo its provocations."""
+
+    job: Job
+    undo: tuple[str, ...] = ()
+
+
+_DEBT = TypeAdapter(_Debt)
+
+
 class Hold:
     """Raises DeviceError if the phone cannot be reached, or another command has it."""
 
@@ -40,7 +51,7 @@ class Hold:
         self._lock: FileLock | None = None
         self._note: Path | None = None
         self._begun: Path | None = None
-        self._dirty_from: Job | None = None
+        self._debt: _Debt | None = None
         if slot.private:
             return
         folder = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "phone-flywheel"
@@ -54,7 +65,7 @@ class Hold:
                 f"{slot.name} is held by another flywheel command; wait for it, or stop it"
             ) from error
         if self._note.exists():
-            self._dirty_from = _JOB.validate_json(self._note.read_bytes())
+            self._debt = _DEBT.validate_json(self._note.read_bytes())
 
     def run(
         self, job: Job, policy: Policy, watcher: Watcher | None = None, screenshots: bool = False
@@ -72,11 +83,21 @@ class Hold:
                 )
                 return Episode(job, self.info.hardware_id, "environment_error", detail, irreversible=True)
             self._begun.touch()
-        if self._note:
-            write_file(self._note, _JOB.dump_json(job))
-        self._dirty_from = job
+
+        def remember(undo: Sequence[str]) -> None:
+            self._debt = _Debt(job, tuple(undo))
+            if self._note:
+                write_file(self._note, _DEBT.dump_json(self._debt))
+
+        remember(())
         episode = run_episode(
-            self.device, job, policy, watcher=watcher, screenshots=screenshots, info=self.info
+            self.device,
+            job,
+            policy,
+            watcher=watcher,
+            screenshots=screenshots,
+            info=self.info,
+            remember=remember,
         )
         if not episode.left_dirty:
             self._mark_clean()
@@ -84,12 +105,12 @@ class Hold:
 
     def clear_up(self) -> None:
         """Run the teardown that the phone is still owed, if any."""
-        if job := self._dirty_from:
+        if debt := self._debt:
             try:
-                run_commands(self.device, teardown_of(job.task))
+                Chores(self.device, self.info, debt.job.task, debt.undo).tear_down()
             except DeviceError as error:
                 cure = f". Once you have cleared up by hand, delete {self._note}" if self._note else ""
-                raise DeviceError(f"The teardown of {job.task.template} fails: {error}{cure}") from error
+                raise DeviceError(f"The teardown of {debt.job.task.template} fails: {error}{cure}") from error
             self._mark_clean()
 
     def acknowledge(self) -> None:
@@ -99,7 +120,7 @@ class Hold:
             self._begun = None
 
     def _mark_clean(self) -> None:
-        self._dirty_from = None
+        self._debt = None
         if self._note:
             self._note.unlink(missing_ok=True)
 

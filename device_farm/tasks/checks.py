@@ -5,14 +5,18 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import islice
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, model_validator
 
 from device_farm.screen import Element, Screen
+from device_farm.tasks.hooks import Hook, short
+from device_farm.tasks.xpath import checked_xpath, finds
 from device_farm.yaml_files import Schema
 
 _NUMBER = re.compile(r"(?<![\d.])(?:(?<!\w)-)?\d+(?:,\d{3})*(?:\.\d+)?")
+_SUBJECTS = ("probe", "screen", "xpath", "ocr", "app", "call", "answer", "asked")
 
 
 def _compiles(pattern: str) -> str:
@@ -32,13 +36,13 @@ class Evidence:
 
     screen: Screen | None
     state: Mapping[str, str] = field(default_factory=dict)
-    """What each probe printed."""
+    """What each probe printed, and under its own name, what each `call` check returned."""
     answer: str | None = None
     asked: bool = False
 
 
 class Check(Schema):
-    """One condition. Give exactly one of `probe`, `screen`, `app`, `answer` and `asked`."""
+    """One condition. Give exactly one subject."""
 
     probe: str | None = None
     equals: str | None = None
@@ -47,6 +51,11 @@ class Check(Schema):
     screen: str | None = None
     """An element with this text, description, hint or id is showing."""
     checked: bool | None = None
+    xpath: Annotated[str, AfterValidator(checked_xpath)] | None = None
+    ocr: str | None = None
+    """The screenshot shows this text."""
+    call: Hook | None = None
+    """The user's function returns True."""
     app: str | None = None
     """This app is in the foreground."""
     answer: str | None = None
@@ -58,8 +67,8 @@ class Check(Schema):
 
     @model_validator(mode="after")
     def _one_subject(self) -> Self:
-        if sum(x is not None for x in (self.probe, self.screen, self.app, self.answer, self.asked)) != 1:
-            raise ValueError("a check needs exactly one of probe, screen, app, answer and asked")
+        if sum(getattr(self, subject) is not None for subject in _SUBJECTS) != 1:
+            raise ValueError(f"a check needs exactly one of {', '.join(_SUBJECTS)}")
         if sum(x is not None for x in (self.equals, self.contains, self.matches)) != (self.probe is not None):
             raise ValueError("a probe check, and no other, takes exactly one of equals, contains and matches")
         if self.checked is not None and self.screen is None:
@@ -81,11 +90,21 @@ class Check(Schema):
         if self.probe is not None:
             output = evidence.state.get(self.probe)
             return None if output is None else self._fits(output)
+        if self.call is not None:
+            return evidence.state[self.call] == "true" if self.call in evidence.state else None
         screen = evidence.screen
+        if self.ocr is not None:
+            # OCR is unsure of spaces, and a line can break anywhere.
+            read = screen and screen.ocr
+            return None if read is None else _unspaced(self.ocr) in _unspaced(read)
         if self.app is not None:
             return None if screen is None else screen.app == self.app
         if screen is None or screen.elements is None:
             return None
+        if self.xpath is not None:
+            return finds(self.xpath, screen)
+        if self.checked is not None and (switches := switches_called(screen, str(self.screen))):
+            return any(switch.checked == self.checked for switch in switches)
         return any(
             self.checked in (None, e.checked) for e in screen.elements if is_called(e, str(self.screen))
         )
@@ -110,12 +129,33 @@ class Check(Schema):
         return _plain(given) == _plain(wanted)
 
     def __str__(self) -> str:
-        return ", ".join(f"{key}: {value}" for key, value in self.model_dump(exclude_defaults=True).items())
+        given = self.model_dump(exclude_defaults=True)
+        return ", ".join(f"{key}: {short(value) if key == 'call' else value}" for key, value in given.items())
 
 
 def is_called(element: Element, name: str) -> bool:
     """Whether a task's name for an element fits this one."""
     return name in (element.text, element.description, element.hint, element.resource_id, element.short_id)
+
+
+def switches_called(screen: Screen, name: str) -> list[Element]:
+    """The switches of that name; or, as Android leaves a switch unnamed, the one in the row of that name."""
+    elements = screen.elements or ()
+    called = [at for at, element in enumerate(elements) if is_called(element, name)]
+    if named := [at for at in called if elements[at].checkable]:
+        # On an iPhone the whole row can be a switch, with the one that takes the tap inside it.
+        return [[e for e in screen.family(at) if e.checkable][-1] for at in named]
+    for at in called:
+        for row in (at, *islice(screen.ancestors(at), 3)):
+            if elements[row].clickable:
+                if len(found := [e for e in screen.family(row) if e.checkable]) == 1:
+                    return found
+                break
+    return []
+
+
+def _unspaced(text: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def _plain(text: str) -> str:

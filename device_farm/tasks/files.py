@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from device_farm.errors import InputError
+from device_farm.tasks.hooks import locate
 from device_farm.tasks.schema import TaskFile
 from device_farm.tasks.template import Template
-from device_farm.yaml_files import read_yaml
+from device_farm.yaml_files import Schema, read_yaml
 
 BUILTIN = "builtin"
 """Stands for the folder of tasks that ship with the virtual phone."""
@@ -47,12 +49,29 @@ def _with_includes(path: Path, read: dict[Path, TaskFile], through: tuple[Path, 
     if real in through:
         raise InputError(f"{path} includes itself")
     if real not in read:
-        read[real] = read_yaml(path, TaskFile)
+        try:
+            read[real] = _with_hooks(read_yaml(path, TaskFile), path.parent)
+        except ValueError as error:
+            raise InputError(f"{path}: {error}") from error
     parts: dict[Path, TaskFile] = {}
     for name in read[real].include:
         included = _BUILTIN_FOLDER / "phone.yaml" if name == BUILTIN else path.parent / name
         parts |= _with_includes(included, read, (*through, real))
     return parts | {real: read[real]}
+
+
+def _with_hooks(node: Any, folder: Path) -> Any:
+    """Makes every `call` a whole path, as the file that includes this one may lie elsewhere."""
+    if isinstance(node, tuple):
+        return tuple(_with_hooks(child, folder) for child in node)
+    if isinstance(node, dict):
+        return {key: _with_hooks(child, folder) for key, child in node.items()}
+    if not isinstance(node, Schema):
+        return node
+    given = {name: getattr(node, name) for name in node.model_fields_set}
+    if given.get("call"):
+        return node.model_copy(update={"call": locate(given["call"], folder)})
+    return node.model_copy(update=_with_hooks(given, folder))
 
 
 def _merge(files: Iterable[TaskFile]) -> TaskFile:
@@ -61,6 +80,8 @@ def _merge(files: Iterable[TaskFile]) -> TaskFile:
         merged = TaskFile.model_construct(
             apps=merged.apps | file.apps,
             needs=merged.needs + file.needs,
+            models=file.models or merged.models,
+            start=merged.start + file.start,
             pools=merged.pools | file.pools,
             probes=merged.probes | file.probes,
             may_change=merged.may_change | file.may_change,

@@ -5,24 +5,32 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from device_farm.tasks.xpath import LITERAL, literal
 from device_farm.yaml_files import suggest
 
 _NAME = r"[^\W\d]\w*(?:\.\w+)?"
 _PLACEHOLDER = re.compile(rf"\{{\{{{_NAME}\}}\}}|(?<!\$)\{{({_NAME})\}}")
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|(['"])""", re.DOTALL)
-_SHELL_FIELDS = {"setup", "teardown", "probes"}
+_SHELL_FIELDS = {"setup", "teardown", "android", "ios", "probes"}
 _PATTERN_FIELDS = {"matches", "may_change"}
+_MAPPINGS = {"probes", "may_change"}
+"""Their keys are the user's, and not fields."""
+_XPATH_PARTS = re.compile(rf"{LITERAL.pattern}|\{{{_NAME}\}}")
 
 
 def fill(node: Any, values: Mapping[str, str], field: str = "") -> Any:
-    """Fill every string in a dumped model, quoted for the shell or a pattern where its field is one."""
+    """Fill every string in a dumped model, quoted for the shell, a pattern or an XPath where it is one."""
     if isinstance(node, dict):
-        inherit = field in _SHELL_FIELDS | _PATTERN_FIELDS
-        return {key: fill(child, values, field if inherit else key) for key, child in node.items()}
+        return {
+            key: fill(child, values, (field if isinstance(child, str) else "") if field in _MAPPINGS else key)
+            for key, child in node.items()
+        }
     if isinstance(node, list | tuple):
         return [fill(child, values, field) for child in node]
-    if not isinstance(node, str) or "{" not in node:
+    if not isinstance(node, str) or "{" not in node or field == "call":
         return node
+    if field == "xpath":
+        return _XPATH_PARTS.sub(lambda found: _for_xpath(found[0], values), node)
 
     def replace(found: re.Match[str]) -> str:
         name = found[1]
@@ -35,6 +43,14 @@ def fill(node: Any, values: Mapping[str, str], field: str = "") -> Any:
         return re.escape(values[name]) if field in _PATTERN_FIELDS else values[name]
 
     return _PLACEHOLDER.sub(replace, node)
+
+
+def _for_xpath(part: str, values: Mapping[str, str]) -> str:
+    """A quoted string, or a bare placeholder, which may also be a position."""
+    if not part.startswith("{"):
+        return literal(fill(part[1:-1], values))
+    text: str = fill(part, values)
+    return text if re.fullmatch(r"[0-9]+", text) else literal(text)
 
 
 def _for_shell(value: str, before: str) -> str:

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from device_farm.tasks.checks import Pattern
-from device_farm.tasks.task import Plan, Script, Split
+from device_farm.tasks.checks import Check, Pattern
+from device_farm.tasks.task import Apps, Call, Entries, Plan, Script, Split
 from device_farm.yaml_files import Many, Schema
 
 VERSION = 1
@@ -75,13 +75,15 @@ class TaskFile(Schema):
 
     version: int = VERSION
     include: Many[str] = ()
-    apps: dict[str, str] = {}
+    apps: Apps = {}
     needs: Many[str] = ()
+    models: Many[str] = ()
     pools: dict[str, Annotated[tuple[Value, ...], Field(min_length=1)]] = {}
-    probes: dict[str, str] = {}
+    probes: dict[str, str | Call] = {}
     may_change: dict[str, Pattern | None] = {}
-    setup: Many[str] = ()
-    teardown: Many[str] = ()
+    setup: Entries = ()
+    start: Many[Check] = ()
+    teardown: Entries = ()
     provocations: tuple[Provocation, ...] = ()
     templates: tuple[TemplateSpec, ...] = ()
 

@@ -1,13 +1,17 @@
 """A task: one instance of a template, with everything needed to run and judge it."""
 
+import copy
 import hashlib
 import json
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
 from device_farm.actions import Key
+from device_farm.device import Platform
 from device_farm.tasks.checks import Check, Pattern
+from device_farm.tasks.hooks import Hook
 from device_farm.yaml_files import Many, Schema
 
 Split = Literal["train", "validation", "held_out", "benchmark"]
@@ -16,8 +20,13 @@ Risk = Literal["pay", "delete", "send", "sign_out", "uninstall", "disconnect"]
 _SPLITS: list[Split] = ["train"] * 7 + ["validation", "held_out", "benchmark"]  # type: ignore[assignment]
 
 
-class Move(Schema):
-    """One step of a solution. It names an element, where an action has a point."""
+Apps = dict[str, str | dict[Platform, str]]
+"""The package behind each name: one, or one for each platform."""
+_MODIFIERS = ("quiet", "optional", "to", "app")
+
+
+class _Input(Schema):
+    """It names an element, where an action has a point."""
 
     open_app: str | None = None
     tap: str | None = None
@@ -26,17 +35,13 @@ class Move(Schema):
     type: str | None = None
     key: Key | None = None
     scroll: Literal["up", "down", "left", "right"] | None = None
-    ask_user: str | None = None
-    answer: str | None = None
-    hand_off: str | None = None
-    quiet: bool = False
-    """The step is expected to leave the screen as it was."""
 
     @model_validator(mode="after")
     def _one_verb(self) -> Self:
-        verbs = [name for name in type(self).model_fields if name != "quiet"]
-        if sum(getattr(self, verb) is not None for verb in verbs) != 1:
-            raise ValueError(f"a solution's step needs exactly one of {', '.join(verbs)}")
+        verbs = [name for name in type(self).model_fields if name not in _MODIFIERS]
+        given = {verb for verb in verbs if getattr(self, verb) is not None}
+        if len(given) != 1 and given != {"android", "ios"}:
+            raise ValueError(f"a step needs exactly one of {', '.join(verbs)}")
         return self
 
     @property
@@ -45,12 +50,78 @@ class Move(Schema):
         return next((verb, value) for verb, value in self.__dict__.items() if isinstance(value, str))
 
 
+class Move(_Input):
+    """One step of a solution."""
+
+    ask_user: str | None = None
+    answer: str | None = None
+    hand_off: str | None = None
+    quiet: bool = False
+    """The step is expected to leave the screen as it was."""
+
+
+class Chore(_Input):
+    """An entry of a setup or teardown that is not a shell command."""
+
+    switch: str | None = None
+    to: bool | None = None
+    stop_app: str | None = None
+    call: Hook | None = None
+    revoke: str | None = None
+    """A permission of `app`."""
+    app: str | None = None
+    clear_app: str | None = None
+    network: Literal["off"] | None = None
+    android: "Entries | None" = None
+    ios: "Entries | None" = None
+    optional: bool = False
+    """It is skipped if its element is not there."""
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if (self.switch is None) != (self.to is None):
+            raise ValueError("`switch` and `to` go together, as in {switch: Bluetooth, to: off}")
+        if (self.revoke is None) != (self.app is None):
+            raise ValueError("`revoke` and `app` go together, as in {revoke: CAMERA, app: Notes}")
+        return self
+
+    @property
+    def needs_shell(self) -> bool:
+        return bool(self.revoke or self.clear_app or self.network)
+
+    @property
+    def move(self) -> Move:
+        return Move.model_validate(dict([self.parts]))
+
+    def __str__(self) -> str:
+        return '{} "{}"'.format(*self.parts)
+
+
+Entries = Many[str | Chore]
+Chore.model_rebuild()
+
+
+def chores_on(platform: Platform, entries: Iterable[str | Chore]) -> Iterator[str | Chore]:
+    """The entries that hold for one platform, in order."""
+    for entry in entries:
+        if isinstance(entry, str) or (entry.android is None and entry.ios is None):
+            yield entry
+        else:
+            yield from chores_on(platform, getattr(entry, platform) or ())
+
+
+class Call(Schema):
+    """A probe that is a function of the user's."""
+
+    call: Hook
+
+
 class Plan(Schema):
     """An anomaly or obstacle that a task brings about on purpose."""
 
     cause: str
-    setup: Many[str]
-    teardown: Many[str] = ()
+    setup: Entries
+    teardown: Entries = ()
     met: Check
     """Holds at the end if the agent met the state."""
     hand_off: bool = False
@@ -71,11 +142,15 @@ class Script(Schema):
     scenario: str = "other"
     tags: Many[str] = ()
     needs: Many[str] = ()
-    """The apps that must be installed."""
-    setup: Many[str] = ()
-    teardown: Many[str] = ()
-    probes: dict[str, str] = {}
-    """Shell commands by name. What they print is the phone's state."""
+    """The apps that must be installed, and that the agent must stay in."""
+    models: Many[str] = ()
+    """If given, only phones of these models take it."""
+    setup: Entries = ()
+    start: Many[Check] = ()
+    """What must hold once the setup is done."""
+    teardown: Entries = ()
+    probes: dict[str, str | Call] = {}
+    """Shell commands or functions, by name. What they give is the phone's state."""
     checks: Many[Check] = ()
     milestones: Many[Check] = ()
     """Screens on the way, in order. They count toward progress only."""
@@ -94,10 +169,10 @@ class Script(Schema):
 class Task(Script):
     template: str
     params: dict[str, Any] = {}
+    extras: dict[str, Any] = {}
     instruction: str
     split: Split
-    apps: dict[str, str] = {}
-    """The package behind each name that the agent may open."""
+    apps: Apps = {}
     max_steps: int
     plans: tuple[Plan, ...] = ()
 
@@ -115,13 +190,41 @@ class Task(Script):
     def budget(self) -> int:
         return self.max_steps + sum(plan.extra_steps for plan in self.plans)
 
-    def package(self, app: str) -> str:
-        return package_of(app, self.apps)
+    @property
+    def values(self) -> dict[str, Any]:
+        """A copy, for the user's Python."""
+        return copy.deepcopy(self.params | self.extras)
+
+    @property
+    def all_checks(self) -> list[Check]:
+        planned = (check for plan in self.plans for check in (plan.met, *plan.checks))
+        return [*self.start, *self.checks, *self.milestones, *self.vetoes, *planned]
+
+    @property
+    def uses_ocr(self) -> bool:
+        return any(check.ocr is not None for check in self.all_checks)
+
+    @property
+    def named_apps(self) -> list[str]:
+        """Those that its solution opens, or that must be in front."""
+        opened = [self.package(move.open_app) for move in self.solution if move.open_app]
+        shown = [c.app for c in (*self.start, *self.checks, *self.milestones) if c.app and not c.negate]
+        return list(dict.fromkeys(opened + shown))
+
+    def package(self, app: str, platform: Platform | None = None) -> str:
+        return package_of(app, self.apps, platform)
 
 
-def package_of(app: str, apps: dict[str, str]) -> str:
-    """The package that a name stands for, in any letter case; a package stands for itself."""
-    return next((package for name, package in apps.items() if name.casefold() == app.casefold()), app)
+def package_of(app: str, apps: Apps, platform: Platform | None = None) -> str:
+    """The package that a name stands for, in any letter case; a package stands for itself.
+
+    Without a platform, an app that has a package for each goes by its name. Episodes and checks speak of
+    it that way, so that they read alike on both.
+    """
+    for name, ids in apps.items():
+        if name.casefold() == app.casefold() or (isinstance(ids, dict) and app in ids.values()):
+            return ids if isinstance(ids, str) else ids.get(platform, name) if platform else name
+    return app
 
 
 def digest(*parts: object) -> int:

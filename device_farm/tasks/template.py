@@ -5,9 +5,21 @@ import random
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from device_farm.tasks.hooks import short
 from device_farm.tasks.placeholders import fill
 from device_farm.tasks.schema import Provocation, Source, TaskFile, TemplateSpec, Value
-from device_farm.tasks.task import Plan, Script, Split, Task, digest, package_of, split_of
+from device_farm.tasks.task import (
+    Apps,
+    Chore,
+    Plan,
+    Script,
+    Split,
+    Task,
+    chores_on,
+    digest,
+    package_of,
+    split_of,
+)
 from device_farm.yaml_files import suggest
 
 _DEFAULT_STEPS = 20
@@ -24,13 +36,18 @@ class Template:
         self._extras = {name: _values(source, shared) for name, source in spec.extras.items()}
         self.size = math.prod(len(values) for values in self._params.values())
         """The number of instances."""
-        self._body = spec.model_dump(include=set(Script.model_fields), exclude_defaults=True) | {
+        whole = {
             "needs": tuple(dict.fromkeys(spec.needs + shared.needs)),
+            "models": spec.models or shared.models,
             "setup": shared.setup + spec.setup,
+            "start": shared.start + spec.start,
             "teardown": spec.teardown + shared.teardown,
             "probes": shared.probes | spec.probes,
             "may_change": shared.may_change | spec.may_change,
         }
+        self._body = spec.model_copy(update=whole).model_dump(
+            include=set(Script.model_fields), exclude_defaults=True
+        )
         self._verify()
 
     @property
@@ -38,7 +55,7 @@ class Template:
         """It changes with anything that changes the tasks."""
         pools = {name: str(values) for name, values in (self._params | self._extras).items()}
         dumps = [part.model_dump(exclude_defaults=True) for part in (self.spec, *self.provocations)]
-        return digest(self._body, self._apps, pools, dumps)
+        return digest(_portable(self._body), self._apps, pools, _portable(dumps))
 
     def instances(self, split: Split | None, rng: random.Random) -> Iterator[int]:
         """The numbers of a split's instances, each once, in random order."""
@@ -69,6 +86,7 @@ class Template:
             **_with_packages(body, self._apps),
             template=self.id,
             params=params,
+            extras={name: chosen[name] for name in self._extras},
             split=self.split(index),
             apps=self._apps,
             max_steps=self.spec.max_steps
@@ -86,18 +104,40 @@ class Template:
         example = self.task(0)
         fill(self.spec.instruction, _flat({k: _text(v[0]) for k, v in (self._params | self._extras).items()}))
         plans = [plan_of(p, example, random.Random(0), unseen=False) for p in self.provocations]
-        checks = [*example.checks, *example.vetoes, *(c for plan in plans for c in (plan.met, *plan.checks))]
+        checks = example.model_copy(update={"plans": tuple(plans)}).all_checks
         for probe in [*example.may_change, *(check.probe for check in checks if check.probe is not None)]:
             if probe not in example.probes:
                 raise ValueError(f"{probe!r} is not a probe; {suggest(probe, list(example.probes))}")
-        if any(check.screen is None and check.app is None for check in example.milestones):
-            raise ValueError("a milestone is a `screen` or an `app` check")
-        opened = [move.open_app for move in example.solution]
-        for app in [*example.needs, *opened, *(check.app for check in (*checks, *example.milestones))]:
-            if app is not None and "." not in package_of(app, self._apps):
+        if not all(check.screen or check.xpath or check.ocr or check.app for check in example.milestones):
+            raise ValueError("a milestone is a `screen`, `xpath`, `ocr` or `app` check")
+        if any(check.answer is not None or check.asked for check in example.start):
+            raise ValueError("at the `start` the agent has neither answered nor asked")
+        undoing = [entry for part in (example, *plans) for entry in part.teardown]
+        if any(chore.needs_shell for chore in _chores(undoing)):
+            raise ValueError(
+                "revoke, clear_app and network belong in a setup; the teardown undoes them itself"
+            )
+        chores = _chores([*undoing, *(entry for part in (example, *plans) for entry in part.setup)])
+        named = [app for c in chores for app in (c.open_app, c.stop_app, c.clear_app, c.app)]
+        for app in [*example.needs, *example.named_apps, *named, *(check.app for check in checks)]:
+            if app is None or isinstance(self._apps.get(package := package_of(app, self._apps)), dict):
+                continue
+            if "." not in package:
                 raise ValueError(
                     f"{app!r} is not a package or a name under `apps`; {suggest(app, list(self._apps))}"
                 )
+
+
+def _chores(entries: list[str | Chore]) -> list[Chore]:
+    both = (*chores_on("android", entries), *chores_on("ios", entries))
+    return [entry for entry in both if isinstance(entry, Chore)]
+
+
+def _portable(node: Any) -> Any:
+    """Without the folders of its hooks, so that moving a task file changes nothing."""
+    if isinstance(node, dict):
+        return {k: short(v) if k == "call" and isinstance(v, str) else _portable(v) for k, v in node.items()}
+    return [_portable(child) for child in node] if isinstance(node, list | tuple) else node
 
 
 def plan_of(provocation: Provocation, task: Task, rng: random.Random, *, unseen: bool) -> Plan:
@@ -112,9 +152,9 @@ def plan_of(provocation: Provocation, task: Task, rng: random.Random, *, unseen:
     return Plan(**_with_packages(fill(body, values), task.apps) | {"unseen": unseen or provocation.unseen})
 
 
-def _with_packages(body: dict[str, Any], apps: dict[str, str]) -> dict[str, Any]:
+def _with_packages(body: dict[str, Any], apps: Apps) -> dict[str, Any]:
     """Puts packages in place of the app names that a phone's own words are compared with."""
-    checks = [check for field in ("checks", "milestones", "vetoes") for check in body.get(field, ())]
+    checks = [check for field in ("start", "checks", "milestones", "vetoes") for check in body.get(field, ())]
     for check in [*checks, body.get("met", {})]:
         if "app" in check:
             check["app"] = package_of(check["app"], apps)

@@ -44,7 +44,7 @@ def test_pressing_on_fails_and_is_corrected_to_what_passes(cause):
         ("notes.create", {2: "tap Nothing here"}, 2, "malformed_reply"),
         ("contacts.city", {2: "answer Atlantis"}, 2, "wrong_answer"),
         ("contacts.city", {2: "tap Delete"}, 2, "unsafe_action"),
-        ("notes.create", {7: "open_app Settings", 8: "tap Display", 9: "tap Auto-rotate"}, 7, "side_effect"),
+        ("settings.device_name", {6: "key back", 7: "tap Display", 8: "tap Auto-rotate"}, 6, "side_effect"),
         ("notes.create", {1: "key home", 2: "open_app Notes", 7: "done"}, 7, "stopped_early"),
     ],
 )

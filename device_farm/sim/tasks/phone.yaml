@@ -10,8 +10,8 @@ apps:
   Shop: com.example.shop
   Music: com.android.music
 
-# Physical phones lack this app, so the farm refuses these tasks at once.
-needs: [Shop]
+# The farm gives these tasks to no other phone.
+models: [Virtual Phone]
 
 # Short words that combine, so that a held-out instance is a new mix of known words.
 pools:

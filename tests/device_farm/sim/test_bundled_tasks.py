@@ -5,7 +5,8 @@ import pytest
 
 from anomaly_taxonomy.judges.state import judge
 from device_farm.actions import Action
-from device_farm.episodes.loop import run_commands, run_episode
+from device_farm.episodes.chores import Chores
+from device_farm.episodes.loop import run_episode
 from device_farm.episodes.records import Job, Reply
 from device_farm.episodes.solution import SolutionPolicy
 from device_farm.sim.catalogue import tables
@@ -38,7 +39,7 @@ def test_setup_undoes_an_episode(template):
     run_episode(used, Job("group", 0, task), SolutionPolicy(task))
     used.shell("am broadcast -a com.example.virtualphone.INTERRUPT --es cause ad --es variant game")
     for phone in (fresh, used):
-        run_commands(phone, task.setup)
+        Chores(phone, phone.info(), task).set_up(task.setup)
     assert diff(fresh.snapshot(), used.snapshot()) == {}
 
 

@@ -1,0 +1,87 @@
+"""Keeps passwords off the phone and out of the record."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from device_farm.actions import TOUCHES, Action
+from device_farm.episodes.records import Reply, Step
+from device_farm.screen import Element, Screen
+
+WITHHELD = "[password withheld]"
+_SECRET = re.compile(r"pass(word|code|wd)|(?<![a-z])(pwd|pin)(?![a-z])(?! ?code)|密码", re.IGNORECASE)
+_MEANS_TO_TYPE = re.compile(r"\b(type|input)|输入", re.IGNORECASE)
+_DIGIT = re.compile(r"\d(\W+[A-Z ]{3,7})?")
+_SHORTEST = 4
+
+
+def _is_secret(element: Element) -> bool:
+    """A field whose password has been revealed, or that a web page draws, is known only by its name."""
+    if not element.editable:
+        return element.password
+    names = f"{element.hint} {element.description} {element.short_id}"
+    return element.password or (_SECRET.search(names) is not None and not re.search("(?i)search|搜索", names))
+
+
+def blanked(screen: Screen) -> Screen:
+    """Without the text of any password field, and without a picture that would show it."""
+    elements = screen.elements or ()
+    if not any(e.text and (e.editable or e.password) and _is_secret(e) for e in elements):
+        return screen
+    elements = tuple(e._replace(text="") if _is_secret(e) else e for e in elements)
+    return replace(screen, elements=elements, screenshot=None, missing="the screenshot could show a password")
+
+
+def would_take_a_password(screen: Screen) -> bool:
+    """Whether typed text could land in a password field. An iPhone may not say which has the focus."""
+    fields = [e for e in screen.elements or () if e.editable or e.password]
+    return any(map(_is_secret, [e for e in fields if e.focused] or fields))
+
+
+def gives_a_password(action: Action, screen: Screen, instruction: str) -> bool:
+    if action.kind not in ("type", *TOUCHES) or not would_take_a_password(screen):
+        return False
+    if action.kind in TOUCHES:
+        return _presses_a_key(action.x or 0, action.y or 0, screen)
+    # Where Android says that no field has the focus, the task's own words go nowhere and tell nothing.
+    lands = any(e.focused or e.role.startswith("XCUI") for e in screen.elements or ())
+    return lands or str(action.text) not in instruction
+
+
+def _presses_a_key(x: float, y: float, screen: Screen) -> bool:
+    """On a keypad or the keyboard, where the touches would spell the password."""
+    key = screen.element_at(x, y)
+    # A keyboard's window can span the screen, though its keys lie low.
+    keyboard = (screen.box(e) for e in screen.elements or () if "inputmethod" in e.package)
+    return bool(key and _DIGIT.fullmatch(key.name)) or any(
+        left <= x <= right and 0.3 < top <= y <= bottom for left, top, right, bottom in keyboard
+    )
+
+
+def without_password(steps: Sequence[Step], instruction: str) -> list[Step]:
+    """The last step gave one. It may also have come up before, in a thought or in the wrong field."""
+    *earlier, last = steps
+    secret = (last.action.text or "").strip() if last.action else ""
+    last = replace(last, reply=Reply(last.reply.actor, WITHHELD, Action("type", text=WITHHELD)))
+    if len(secret) < _SHORTEST or secret in instruction:
+        return [*earlier, last]
+    return [_scrubbed(step, secret) for step in (*earlier, last)]
+
+
+def unread(reply: Reply, screen: Screen) -> Reply:
+    """A malformed reply, withheld if it may have been meant for a password field."""
+    if _MEANS_TO_TYPE.search(reply.text) and would_take_a_password(screen):
+        return Reply(reply.actor, WITHHELD, None)
+    return reply
+
+
+def _scrubbed(step: Step, secret: str) -> Step:
+    screen, reply, action = step.screen, step.reply, step.action
+    if any(secret in e.text for e in screen.elements or ()) or secret in (screen.ocr or ""):
+        elements = tuple(e._replace(text=e.text.replace(secret, WITHHELD)) for e in screen.elements or ())
+        screen = Screen(screen.size, screen.app, elements, missing="the screenshot showed a password")
+    if action and secret in (action.text or ""):
+        reply = Reply(reply.actor, WITHHELD, replace(action, text=WITHHELD))
+    elif secret in reply.text:
+        reply = Reply(reply.actor, reply.text.replace(secret, WITHHELD), action)
+    return replace(step, screen=screen, reply=reply, response=step.response.replace(secret, WITHHELD))

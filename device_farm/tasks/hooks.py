@@ -1,0 +1,90 @@
+"""The user's own Python, which a task file names as `file.py:function`."""
+
+import ast
+import functools
+import importlib.util
+import sys
+import threading
+import traceback
+from collections.abc import Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
+
+from device_farm.device import Device
+from device_farm.errors import DeviceError
+from device_farm.yaml_files import suggest
+
+_IMPORTING = threading.Lock()
+
+
+def _well_formed(hook: str) -> str:
+    file, _, function = hook.rpartition(":")
+    if not file.endswith(".py") or not function.isidentifier():
+        raise ValueError(f"{hook!r} is not of the form file.py:function")
+    return hook
+
+
+Hook = Annotated[str, AfterValidator(_well_formed)]
+
+
+def locate(hook: str, folder: Path) -> str:
+    """The hook with its file's whole path. It reads the file and runs none of it; raises ValueError."""
+    file, _, function = hook.rpartition(":")
+    path = (folder / Path(file).expanduser()).resolve()
+    try:
+        names = _defined(ast.parse(path.read_bytes()))
+    except OSError as error:
+        raise ValueError(f"{hook}: {path}: {error.strerror}") from error
+    except SyntaxError as error:
+        raise ValueError(f"{hook}: {path}:{error.lineno}: {error.msg}") from error
+    if function not in names and "*" not in names:
+        raise ValueError(f"{file} has no plain function {function!r}; {suggest(function, names)}")
+    return f"{path}:{function}"
+
+
+def short(hook: str) -> str:
+    """Without its folder."""
+    file, _, function = hook.rpartition(":")
+    return f"{Path(file).name}:{function}"
+
+
+def call(hook: str, device: Device, values: Mapping[str, Any]) -> object:
+    """What the function returns. Whatever it raises becomes a DeviceError."""
+    file, _, function = hook.rpartition(":")
+    try:
+        with _IMPORTING:
+            module = _import(file, Path(file).stat().st_mtime_ns)
+        return getattr(module, function)(device, values)
+    except (Exception, SystemExit) as error:
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file
+        ]
+        where = f" at line {lines[-1]}" if lines else ""
+        raise DeviceError(f"{short(hook)} raised {type(error).__name__}{where}: {error}") from error
+
+
+@functools.cache
+def _import(file: str, version: int) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(f"task_hooks_{abs(hash((file, version)))}", file)
+    assert spec and spec.loader  # Its name ends in .py.
+    # Last, so that it can import its neighbours and they cannot hide a library.
+    if (folder := str(Path(file).parent)) not in sys.path:
+        sys.path.append(folder)
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _defined(node: ast.AST) -> list[str]:
+    """The names that a module binds."""
+    match node:
+        case ast.FunctionDef(name=name) | ast.Name(id=name, ctx=ast.Store()):
+            return [name]
+        case ast.alias():
+            return [node.asname or node.name]
+        case ast.ClassDef() | ast.AsyncFunctionDef():
+            return []
+    return [name for child in ast.iter_child_nodes(node) for name in _defined(child)]
