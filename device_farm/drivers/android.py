@@ -1,25 +1,49 @@
-"""An Android phone, driven with plain adb: nothing is installed on it."""
+"""An Android phone, driven through uiautomator2's server or with plain adb."""
 
+import logging
 import re
 import shlex
 import time
-from dataclasses import replace
+import zipfile
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, get_args
+
+from adbutils.errors import AdbError
 
 from device_farm.actions import Action
 from device_farm.device import DeviceInfo, Health
 from device_farm.drivers import android_output as output
+from device_farm.drivers import android_text
 from device_farm.drivers.adb_link import TIMEOUT_S, AdbLink
-from device_farm.drivers.android_tree import read_tree
-from device_farm.errors import ActionRefused, DeviceError, UntypableText
+from device_farm.drivers.android_screen import Camera
+from device_farm.drivers.settle import Settler
+from device_farm.drivers.uiautomator import CannotStart, Uiautomator
+from device_farm.errors import ActionRefused, DeviceError, InputError
 from device_farm.screen import Screen
 
+Driver = Literal["auto", "uiautomator2", "adb"]
+
 WAIT_S = 1.0
-SETTLE_S = 1.5
 SHELL_TIMEOUT_S = 120.0
+INSTALL_TIMEOUT_S = 300.0
 MAX_TYPED = 5000
 
+_DUMP_IDLES_S = 1.5
+"""`uiautomator dump` itself waits for a second of quiet, so one that takes this long has seen it."""
+_TAP_MS = 10
+_DOUBLE_TAP_GAP_S = 0.05
+"""Android takes two taps less than 40 ms apart for a bounce."""
 _LONG_PRESS_MS = 800
 _SWIPE_MS = 500
+_STAGED_APK = "/data/local/tmp/flywheel-install.apk"
+_INSTALL_CURES = {
+    "USER_RESTRICTED": "Turn on Developer options > Install via USB, and accept the prompt on the phone.",
+    "VERSION_DOWNGRADE": "The phone has a newer version; uninstall that first, which deletes its data.",
+    "UPDATE_INCOMPATIBLE": "The app on it has another signature; uninstall that, which deletes its data.",
+    "INSUFFICIENT_STORAGE": "Free some space on the phone.",
+}
 _KEYS = {
     "back": "KEYCODE_BACK",
     "home": "KEYCODE_HOME",
@@ -29,15 +53,41 @@ _KEYS = {
 _LAUNCHER = "-a android.intent.action.MAIN -c android.intent.category.LAUNCHER"
 _SHARED_SERIAL = re.compile(r"|unknown|0123456789(abcdef)?|1234567890(abcdef)?|(.)\3+|emulator.*", re.I)
 
+_log = logging.getLogger(__name__)
+
 
 class AndroidPhone:
-    """The `Device` with this adb serial, or at this `host:port`. It connects when it is first used."""
+    """The `Device` with this adb serial, or at this `host:port`. It connects when it is first used.
 
-    def __init__(self, serial: str) -> None:
-        self.serial = serial
-        self._link = AdbLink(serial)
-        self._shown: tuple[int, int] | None = None
-        self._settled = False
+    `auto` is uiautomator2 where that starts, and else plain adb. `adb_server` is another server's HOST:PORT.
+    """
+
+    def __init__(self, serial: str, *, driver: Driver = "auto", adb_server: str | None = None) -> None:
+        if driver not in get_args(Driver):
+            raise InputError(f"{driver!r} is not an Android driver; give {', '.join(get_args(Driver))}")
+        self.serial, self._driver = serial, driver
+        self._link = AdbLink(serial, adb_server)
+        self._server = Uiautomator(self._link)
+        self._settler = Settler(_DUMP_IDLES_S if driver == "adb" else float("inf"))
+        self._seen: Screen | None = None
+        """The last observation, until the phone is touched."""
+
+    @cached_property
+    def _camera(self) -> Camera:
+        if self._driver != "adb":
+            try:
+                self._server.start()
+                return Camera(self._link, self._server, fast=True)
+            except CannotStart as error:
+                if self._driver != "auto":
+                    raise
+                _log.warning("%s Going on with plain adb.", error)
+                self._settler = Settler(_DUMP_IDLES_S)
+        return Camera(self._link, self._server, fast=False)
+
+    def close(self) -> None:
+        """Stop uiautomator2's server, if this object started it, so that other tools can read the tree."""
+        self._server.stop()
 
     def info(self) -> DeviceInfo:
         properties = output.properties(self._link.read("getprop"))
@@ -52,57 +102,64 @@ class AndroidPhone:
             size=self._natural_size(),
             locale=properties.get("persist.sys.locale") or properties.get("ro.product.locale", ""),
             apps=apps,
+            accounts=output.accounts(self._link.read("dumpsys account")),
+            driver="uiautomator2" if self._camera.fast else "adb",
+            networked=self._link.networked,
         )
 
     def health(self) -> Health:
-        power = self._link.read("dumpsys power | grep mWakefulness")
+        power = self._link.read(output.WAKEFULNESS)
         if (awake := output.is_awake(power)) is None:
             raise self._unreadable("dumpsys power", power)
-        return Health(awake, *output.battery(self._link.read("dumpsys battery")))
+        return Health(
+            awake,
+            *output.battery(self._link.read("dumpsys battery")),
+            locked=output.is_locked(self._link.read("dumpsys window policy")),
+            hot=output.is_hot(self._link.read("dumpsys thermalservice")),
+        )
+
+    def install(self, apk: Path) -> None:
+        """Install or update an app, and keep its data. adbutils' `install` uninstalls it on a conflict."""
+        if not zipfile.is_zipfile(apk):
+            raise InputError(f"{apk} is not an APK file; check the path, and that it was copied whole")
+        try:
+            self._link.device.sync.push(Path(apk), _STAGED_APK, mode=0o644, check=True)
+        except (AdbError, OSError) as error:
+            raise DeviceError(
+                f"{self.serial} did not take {apk} ({error}). Check its cable and its free space."
+            ) from error
+        self._disturb(expect_change=False)
+        said = self._link.run(f"pm install -r -t {_STAGED_APK}; rm -f {_STAGED_APK}", INSTALL_TIMEOUT_S)[1]
+        if not re.search(r"^Success", said, re.MULTILINE):
+            cure = next((cure for cue, cure in _INSTALL_CURES.items() if cue in said), "Check the APK.")
+            raise DeviceError(f"{self.serial} refused {apk}: {output.gist(said) or 'no output'}. {cure}")
 
     def stop_app(self, package: str) -> None:
-        self._send(f"am force-stop {shlex.quote(package)}")
+        self._send(f"am force-stop {shlex.quote(package)}", expect_change=False)
 
     def shell(self, command: str) -> tuple[int, str]:
         if not command.strip():
             return 0, ""  # adb would open an interactive shell
-        self._settled = False
+        self._disturb(expect_change=False)
         return self._link.run(command, SHELL_TIMEOUT_S)
 
     def observe(self, *, screenshot: bool = True) -> Screen:
         """The screen once it is still. One that has no tree comes with a screenshot, asked for or not."""
-        # `uiautomator dump` itself waits for a second of quiet. A look that outlasts SETTLE_S has done so.
-        deadline = time.monotonic() + SETTLE_S
-        natural = self._natural_size()
-        screen = self._look(natural)
-        while not self._settled and time.monotonic() < deadline:
-            before, screen = screen, self._look(natural)
-            self._settled = screen.looks_like(before)
-        self._settled = True
-        if screen.elements is None:
-            screen = replace(screen, app=self._foreground())
-        elif screenshot:
-            screen = self._with_screenshot(screen)
-        else:
-            screen = replace(screen, missing="no screenshot was asked for")
-        self._shown = screen.size
-        return screen
+        camera, natural = self._camera, self._natural_size()
+        screen = self._settler.settle(lambda: camera.look(natural, screenshot=screenshot))
+        self._seen = camera.finish(screen, screenshot=screenshot)
+        return self._seen
 
     def act(self, action: Action) -> None:
         match action.kind:
             case "wait":
                 time.sleep(WAIT_S)
-                self._settled = False
-            case "tap":
-                self._send(f"input tap {self._pixel(action.x, action.y)}")
-            case "double_tap":
-                self._send(" && ".join([f"input tap {self._pixel(action.x, action.y)}"] * 2))
-            case "long_press":
-                point = self._pixel(action.x, action.y)
-                self._send(f"input swipe {point} {point} {_LONG_PRESS_MS}")
+                self._disturb(expect_change=False)
+            case "tap" | "double_tap" | "long_press":
+                self._touch(action.kind, *self._pixel(action.x, action.y))
             case "swipe":
-                start, end = self._pixel(action.x, action.y), self._pixel(action.x2, action.y2)
-                self._send(f"input swipe {start} {end} {_SWIPE_MS}")
+                (x, y), (x2, y2) = self._pixel(action.x, action.y), self._pixel(action.x2, action.y2)
+                self._send(f"input swipe {x} {y} {x2} {y2} {_SWIPE_MS}")
             case "key" if action.key in _KEYS:
                 self._send(f"input keyevent {_KEYS[action.key]}")
             case "type":
@@ -112,36 +169,19 @@ class AndroidPhone:
             case _:
                 raise ActionRefused(f"{action.key or action.kind} is not an input that a phone takes")
 
-    def _look(self, natural: tuple[int, int]) -> Screen:
-        """The tree, or failing that a screenshot."""
-        dump = self._link.capture("uiautomator dump /dev/tty")
-        if b"</hierarchy>" not in dump and b"idle state" not in dump:
-            # Between two windows there is no tree. A screen that never rests is not worth 10 s more.
-            dump = self._link.capture("uiautomator dump /dev/tty")
-        try:
-            tree = read_tree(dump)
-        except ValueError as error:
-            return self._with_screenshot(Screen(natural, missing=f"no UI tree: {error}"))
-        return replace(tree, size=natural[::-1] if output.is_sideways(dump) else natural)
-
-    def _with_screenshot(self, screen: Screen) -> Screen:
-        try:
-            png, (width, height) = output.screenshot(self._link.capture("screencap -p"))
-        except ValueError as error:
-            if screen.elements is None:
-                raise DeviceError(
-                    f"{self.serial} shows nothing that can be read ({screen.missing}; no screenshot: "
-                    f"{error}). Wake and unlock it, and stop any other tool that uses UiAutomator."
-                ) from error
-            return replace(screen, missing=f"no screenshot: {error}")
-        # Without a tree, only the screenshot tells which way up the phone is.
-        turned = screen.elements is None and (width > height) != (screen.size[0] > screen.size[1])
-        return replace(screen, screenshot=png, size=screen.size[::-1] if turned else screen.size)
-
-    def _foreground(self) -> str:
-        return output.foreground(self._link.read("dumpsys window")) or output.foreground(
-            self._link.read("dumpsys activity activities")
-        )
+    def _touch(self, kind: str, x: int, y: int) -> None:
+        taps = 2 if kind == "double_tap" else 1
+        if self._camera.fast:
+            try:
+                for tap in range(taps):
+                    time.sleep(tap * _DOUBLE_TAP_GAP_S)
+                    self._server.press(x, y, _LONG_PRESS_MS if kind == "long_press" else _TAP_MS)
+            finally:
+                self._disturb()
+        elif kind == "long_press":
+            self._send(f"input swipe {x} {y} {x} {y} {_LONG_PRESS_MS}")
+        else:
+            self._send(" && ".join([f"input tap {x} {y}"] * taps))
 
     def _natural_size(self) -> tuple[int, int]:
         said = self._link.read("wm size")
@@ -157,28 +197,31 @@ class AndroidPhone:
             raise self._unreadable("settings get secure android_id", android_id)
         return android_id
 
-    def _pixel(self, x: float | None, y: float | None) -> str:
+    def _pixel(self, x: float | None, y: float | None) -> tuple[int, int]:
         """A point on the screen that the agent last saw."""
-        width, height = self._shown or self.observe(screenshot=False).size
-        return f"{min(round((x or 0) * width), width - 1)} {min(round((y or 0) * height), height - 1)}"
+        width, height = (self._seen or self.observe(screenshot=False)).size
+        return min(round((x or 0) * width), width - 1), min(round((y or 0) * height), height - 1)
 
     def _type(self, text: str) -> None:
-        if odd := re.findall(r"[^ -~\n]", text):
-            raise UntypableText(
-                f"{self.serial} cannot type {odd[0]!r}: plain adb types only printable ASCII and line "
-                "breaks. Nothing was typed. Give this phone tasks whose text is ASCII.",
-                "".join(odd),
-            )
         if len(text) > MAX_TYPED:
             raise ActionRefused(f"the text is over {MAX_TYPED:,} characters; type it in parts")
         if not text:
             return
-        # `input text` reads %s as a space and has no escape, so a literal one is typed in two halves.
-        parts = [shlex.quote(part.replace(" ", "%s")) for part in re.split(r"(?<=%)(?=s)", text)]
-        self._send(" && ".join(f"input text {part}" for part in parts), TIMEOUT_S + len(text) / 20)
-        # A line break travels as the Enter key, and only the field knows what it makes of that.
-        if "\n" in text and not any(text in e.text for e in self.observe(screenshot=False).elements or ()):
-            raise ActionRefused("the screen does not show the text as given; a line break is the Enter key")
+        before, fast = self._seen or self.observe(screenshot=False), self._camera.fast
+        if fast and self._server.copy(text):
+            try:
+                self._server.paste()
+            finally:
+                self._disturb()
+            after = self.observe(screenshot=False)
+            # Or the keyboard would offer the text in the next episode. The paste has been carried out by now.
+            with suppress(DeviceError):
+                self._server.copy("")
+        else:
+            why = "its clipboard does not take the text" if fast else "it is not driven with uiautomator2"
+            self._send(android_text.input_command(text, self.serial, why), TIMEOUT_S + len(text) / 20)
+            after = self.observe(screenshot=False)
+        android_text.confirm(text, before, after)
 
     def _launcher(self, package: str) -> str:
         """The activity that the app's icon starts."""
@@ -192,14 +235,17 @@ class AndroidPhone:
                 raise self._unreadable("pm resolve-activity", said)
         raise ActionRefused(f"no app {package[:80]!r} is installed that can be opened")
 
-    def _send(self, command: str, timeout_s: float = TIMEOUT_S) -> None:
-        self._settled, self._shown = False, None
-        status, said = self._link.run(command, timeout_s)
+    def _disturb(self, *, expect_change: bool = True) -> None:
+        self._seen = None
+        self._settler.disturb(expect_change=expect_change)
+
+    def _send(self, command: str, timeout_s: float | None = None, *, expect_change: bool = True) -> None:
+        try:
+            status, said = self._link.run(command, timeout_s)
+        finally:
+            self._disturb(expect_change=expect_change)
         if "INJECT_EVENTS" in said:
-            raise DeviceError(
-                f"{self.serial} refuses taps (INJECT_EVENTS). On the phone, turn on "
-                "Developer options > USB debugging (Security settings), then restart it."
-            )
+            raise output.refuses_input(self.serial)
         # `am` and `input` can print an error and still exit with 0.
         if status or re.search(r"^(Error|Exception|java\.lang\.)", said, re.MULTILINE):
             raise DeviceError(

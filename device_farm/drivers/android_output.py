@@ -1,13 +1,24 @@
 """Reads what Android's shell commands print."""
 
-import io
 import re
 
-from PIL import Image
+from device_farm.drivers.settle import check_image
+from device_farm.errors import DeviceError
+
+WAKEFULNESS = "dumpsys power | grep mWakefulness"
 
 _PNG_START = b"\x89PNG\r\n\x1a\n"
 _PNG_END = b"IEND\xaeB`\x82"
 _COMPONENT = r"([\w.]+)/[\w.$]+"
+_STATES = (
+    "device|offline|unauthorized|authorizing|connecting|no permissions|host|recovery|rescue|sideload|"
+    "bootloader|detached|unknown"
+)
+
+
+def devices(adb_devices: str) -> list[tuple[str, str]]:
+    """Each serial with its state. A wireless serial can hold a space."""
+    return re.findall(rf"^(\S.*?)[ \t]+({_STATES})(?!\S)", adb_devices, re.MULTILINE)
 
 
 def properties(getprop: str) -> dict[str, str]:
@@ -17,6 +28,15 @@ def properties(getprop: str) -> dict[str, str]:
 def packages(pm_list: str) -> dict[str, str]:
     """Each package's version code, from `pm list packages --show-versioncode`."""
     return dict(re.findall(r"^package:(\S+)(?: versionCode:(\d+))?", pm_list, re.MULTILINE))
+
+
+def accounts(dumpsys_account: str) -> tuple[str, ...]:
+    names = re.findall(r"^\s*Account \{name=(.*), type=[^}]*\}", dumpsys_account, re.MULTILINE)
+    return tuple(dict.fromkeys(names))
+
+
+def displays(surface_flinger: str) -> list[str]:
+    return re.findall(r"^Display (\d+) ", surface_flinger, re.MULTILINE)
 
 
 def components(pm_brief: str) -> list[str]:
@@ -49,6 +69,17 @@ def is_awake(dumpsys_power: str) -> bool | None:
     return found[1] == "Awake" if found else None
 
 
+def is_locked(window_policy: str) -> bool | None:
+    found = re.search(r"KeyguardServiceDelegate\s+showing=(true|false)", window_policy)
+    return found[1] == "true" if found else None
+
+
+def is_hot(thermalservice: str) -> bool | None:
+    """From the status MODERATE up. Android 9 has no such service."""
+    found = re.search(r"^Thermal Status: (\d+)", thermalservice, re.MULTILINE)
+    return int(found[1]) >= 2 if found else None
+
+
 def battery(dumpsys_battery: str) -> tuple[float | None, float | None]:
     """The charge from 0 to 1, and the temperature in °C; None for what the phone does not have."""
     if re.search(r"^\s*present: false", dumpsys_battery, re.MULTILINE):
@@ -69,14 +100,14 @@ def screenshot(screencap: bytes) -> tuple[bytes, tuple[int, int]]:
     if end < start:
         raise ValueError("the PNG is cut off")
     png = screencap[start : end + len(_PNG_END)]
-    try:
-        with Image.open(io.BytesIO(png)) as image:
-            lit = image.convert("RGB").getbbox()
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise ValueError(f"the PNG is damaged: {error}") from error
-    if lit is None:
-        raise ValueError("the frame is black; the screen is protected or asleep")
-    return png, image.size
+    return png, check_image(png)
+
+
+def refuses_input(serial: str) -> DeviceError:
+    return DeviceError(
+        f"{serial} refuses taps (INJECT_EVENTS). On the phone, turn on "
+        "Developer options > USB debugging (Security settings), then restart it."
+    )
 
 
 def gist(output: str) -> str:

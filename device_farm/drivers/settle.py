@@ -73,7 +73,7 @@ class Settler:
 
 
 def check_image(data: bytes) -> tuple[int, int]:
-    """The size of a PNG or JPEG file. Raises ValueError, with the reason, unless it is whole and not black."""
+    """The size of a PNG or JPEG file. Raises ValueError, with the reason, if it is not whole, or black."""
     size, small = _decode(data)
     if small.getbbox() is None:
         raise ValueError("the frame is black; the screen is protected or asleep")

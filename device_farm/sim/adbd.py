@@ -3,37 +3,62 @@
 import asyncio
 import itertools
 import logging
+import os
 import struct
 from collections.abc import Awaitable, Callable
+from typing import Protocol
 
-Shell = Callable[[str], Awaitable[tuple[int, bytes]]]
-"""Runs a command line, and gives its exit status and output."""
+from device_farm.sim.quirks import Hangup
 
 MAX_PAYLOAD = 1024 * 1024
 
 _VERSION = 0x01000001
 """From this version on, neither side checks payload sums."""
 _HEADER = struct.Struct("<4sIIIII")
-_PACKET = struct.Struct("<BI")
-_STDOUT, _EXIT = 1, 3
-_PACKET_BYTES = 32 * 1024
+_TOKEN, _PUBLIC_KEY = 1, 3
 
 _log = logging.getLogger(__name__)
 
 
+class Stream:
+    """One service's end of one stream."""
+
+    def __init__(self, send: Callable[[bytes], None], max_payload: int) -> None:
+        self.incoming = asyncio.StreamReader()
+        self.acknowledged = asyncio.Event()
+        self._send, self._max_payload = send, max_payload
+
+    async def write(self, data: bytes) -> None:
+        for at in range(0, len(data), self._max_payload):
+            self.acknowledged.clear()
+            self._send(data[at : at + self._max_payload])
+            await self.acknowledged.wait()
+
+
+Service = Callable[[Stream], Awaitable[None]]
+"""It is cancelled when the other end closes the stream."""
+
+
+class Services(Protocol):
+    @property
+    def authorized(self) -> bool: ...
+
+    def find(self, destination: str) -> Service | None: ...
+
+
 class Connection:
-    """One adb server's connection to one phone. It offers `shell:`, `shell,v2:` and `exec:`."""
+    """One adb server's connection to one phone."""
 
     def __init__(
-        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, shell: Shell, banner: str
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, services: Services, banner: str
     ) -> None:
-        self._reader, self._writer, self._shell, self._banner = reader, writer, shell, banner
+        self._reader, self._writer, self._services, self._banner = reader, writer, services, banner
         self._max_payload = 0
         """0 until the server has said CNXN."""
         self._sums = True
         self._ids = itertools.count(1)
-        self._streams: dict[int, tuple[asyncio.Task[None], asyncio.Event]] = {}
-        """By our id: the task that answers, and whether the server is ready for more."""
+        self._streams: dict[int, tuple[asyncio.Task[None], Stream]] = {}
+        """By our id."""
 
     async def serve(self) -> None:
         """Answer until the server hangs up or breaks the protocol."""
@@ -54,6 +79,11 @@ class Connection:
 
     def _handle(self, command: bytes, first: int, second: int, payload: bytes) -> bool:
         """Act on one message; False if the connection must close."""
+        if not self._services.authorized:
+            # No signature is known, and the prompt to accept the server's key is never answered.
+            if command == b"CNXN" or (command == b"AUTH" and first != _PUBLIC_KEY):
+                self._send(b"AUTH", _TOKEN, 0, os.urandom(20))
+            return True
         if command == b"CNXN":
             self._end_streams()
             self._max_payload, self._sums = min(second, MAX_PAYLOAD), first < _VERSION
@@ -66,39 +96,35 @@ class Connection:
         elif command not in (b"OKAY", b"WRTE", b"CLSE"):
             return False
         elif second in self._streams:
-            task, ready = self._streams[second]
+            task, stream = self._streams[second]
             if command == b"OKAY":
-                ready.set()
+                stream.acknowledged.set()
             elif command == b"WRTE":
-                self._send(b"OKAY", second, first)  # no command reads its standard input
+                stream.incoming.feed_data(payload)
+                self._send(b"OKAY", second, first)
             else:
                 del self._streams[second]
                 task.cancel()
         return True
 
     def _open(self, theirs: int, destination: str) -> None:
-        service, _, line = destination.partition(":")
-        name, *options = service.split(",")
-        if name not in ("shell", "exec") or not line:
+        if (service := self._services.find(destination)) is None:
             self._send(b"CLSE", 0, theirs)
             return
-        ours, ready = next(self._ids), asyncio.Event()
+        ours = next(self._ids)
+        stream = Stream(lambda data: self._send(b"WRTE", ours, theirs, data), self._max_payload)
         self._send(b"OKAY", ours, theirs)
-        task = asyncio.create_task(self._answer(ours, theirs, ready, line, framed="v2" in options))
-        self._streams[ours] = task, ready
+        self._streams[ours] = asyncio.create_task(self._answer(ours, theirs, service, stream)), stream
 
-    async def _answer(self, ours: int, theirs: int, ready: asyncio.Event, line: str, *, framed: bool) -> None:
+    async def _answer(self, ours: int, theirs: int, service: Service, stream: Stream) -> None:
         try:
-            status, output = await self._shell(line)
+            await service(stream)
+        except Hangup:
+            self._writer.transport.abort()
+            return
         except Exception:
             # To the caller this is a command that died, and the phone stays up.
-            _log.exception("The virtual phone failed on %r", line[:200])
-        else:
-            data = _frame(status, output) if framed else output
-            for at in range(0, len(data), self._max_payload):
-                ready.clear()
-                self._send(b"WRTE", ours, theirs, data[at : at + self._max_payload])
-                await ready.wait()
+            _log.exception("A service of the virtual phone failed")
         del self._streams[ours]
         self._send(b"CLSE", ours, theirs)
 
@@ -122,10 +148,3 @@ def banner(properties: dict[str, str]) -> str:
 
 def _magic(command: bytes) -> int:
     return int.from_bytes(command, "little") ^ 0xFFFFFFFF
-
-
-def _frame(status: int, output: bytes) -> bytes:
-    """Output and exit status as the packets of the shell protocol."""
-    chunks = [output[at : at + _PACKET_BYTES] for at in range(0, len(output), _PACKET_BYTES)]
-    packets = [(_STDOUT, chunk) for chunk in chunks] + [(_EXIT, bytes([status & 0xFF]))]
-    return b"".join(_PACKET.pack(kind, len(chunk)) + chunk for kind, chunk in packets)

@@ -150,10 +150,6 @@ class App(Schema):
     def component(self) -> str:
         return f"{self.package}/{self.activity}"
 
-    @property
-    def version_name(self) -> str:
-        return f"{self.version}.0"
-
 
 @cache
 def apps() -> dict[str, App]:

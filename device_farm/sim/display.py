@@ -21,6 +21,8 @@ class Display:
     def __init__(self, system: "System", timing: Timing) -> None:
         self.timing = timing
         self.restless: Restless = ""
+        self.between_windows = False
+        """The next dump finds no root."""
         self._system = system
         self._leaving: Scene | None = None
 

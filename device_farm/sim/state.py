@@ -45,6 +45,12 @@ class State(TypedDict):
     settings: dict[str, dict[str, str]]
     files: dict[str, str]
     interruptions: list[Interruption]
+    revoked: dict[str, dict[str, bool]]
+    """By package, the permissions that it lacks, and whether each was denied since the app last started."""
+    radios_cut: list[str]
+    """What `svc` has disabled."""
+    installed: dict[str, int]
+    """The version of each package that came from an APK."""
 
 
 def new_state() -> State:
@@ -56,6 +62,9 @@ def new_state() -> State:
         settings={namespace: factory_settings(namespace) for namespace in NAMESPACES},
         files={},
         interruptions=[],
+        revoked={},
+        radios_cut=[],
+        installed={},
     )
 
 

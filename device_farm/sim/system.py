@@ -3,7 +3,7 @@
 import time
 
 from device_farm.screen import Element
-from device_farm.sim import interruptions
+from device_farm.sim import conditions, interruptions
 from device_farm.sim.catalogue import LAUNCHER, App, Effect, apps
 from device_farm.sim.display import Display
 from device_farm.sim.draw import Scene
@@ -15,10 +15,6 @@ from device_farm.sim.timing import Profile, Timing
 MAKER, MODEL, RELEASE, SDK, LOCALE = "Flywheel", "Virtual Phone", "14", "34", "en-US"
 BATTERY, TEMPERATURE_C = 0.8, 25.0
 
-_LOCK = Interruption(
-    cause="PASSWORD_REQUIRED", variant="lock", lasting=True, after=0, stage="showing", shown_at=0, response=""
-)
-
 
 class System:
     """Points are in pixels. Whoever changes `state` from outside calls `changed`."""
@@ -28,6 +24,9 @@ class System:
         self.display = Display(self, Timing(profile, serial))
         self.locked = False
         self.quirks: set[str] = set()
+        self.clipboard: str | None = None
+        self.u2_port: int | None = None
+        """Where uiautomator2's server listens, while it runs."""
         self.state: State = new_state()
         self._window: Window | None = None
         self._drawn_over: Interruption | None = None
@@ -51,8 +50,8 @@ class System:
         self._window = None
 
     def interruption(self) -> Interruption | None:
-        if self.locked:
-            return _LOCK
+        if condition := conditions.showing(self.state, locked=self.locked):
+            return condition
         return interruptions.showing(self.state, time.time() if self.real_time else self.state["clock"])
 
     def window(self) -> Window:
@@ -85,6 +84,9 @@ class System:
         if showing := self._drawn_over:
             if control and not interruptions.variant_of(showing).freezes:
                 interruptions.press(self.state, showing, control.widget.label)
+                conditions.answer(
+                    self.state, interruptions.variant_of(showing).buttons.get(control.widget.label, "")
+                )
                 self.changed()
             return
         if control:
@@ -139,6 +141,8 @@ class System:
     def stop(self, package: str) -> None:
         if package != LAUNCHER:
             self.state["stacks"].pop(package, None)
+            if revoked := self.state["revoked"].get(package):
+                revoked.update(dict.fromkeys(revoked, False))
             if self.state["foreground"] == package:
                 self.state["foreground"] = LAUNCHER
             self.changed()

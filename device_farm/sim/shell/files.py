@@ -1,6 +1,7 @@
-"""`echo`, `cat`, `rm` and `grep`."""
+"""`echo`, `cat`, `rm`, `grep` and `toybox md5sum`."""
 
 import getopt
+import hashlib
 import re
 
 from device_farm.sim.shell.command import Exit, lines
@@ -23,6 +24,13 @@ def rm(system: System, args: list[str], piped: str) -> str:
     if missing and ("-f", "") not in flags:
         raise Exit(1, f"rm: {missing[0]}: No such file or directory")
     return ""
+
+
+def toybox(system: System, args: list[str], piped: str) -> str:
+    if args[:1] != ["md5sum"] or len(args) != 2:
+        raise Exit(127, f"toybox: Unknown command {' '.join(args[:1])}")
+    data = _read(system, "md5sum", args[1:]).encode(errors="surrogateescape")
+    return lines(f"{hashlib.md5(data).hexdigest()}  {args[1]}")
 
 
 def grep(system: System, args: list[str], piped: str) -> str:

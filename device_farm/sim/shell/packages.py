@@ -1,7 +1,7 @@
-"""`am`, `pm` and `cmd`."""
+"""`am`, `pm`, `cmd` and `monkey`."""
 
-from device_farm.sim import interruptions
-from device_farm.sim.catalogue import LAUNCHER, App, apps
+from device_farm.sim import apk, conditions, interruptions
+from device_farm.sim.catalogue import LAUNCHER, apps
 from device_farm.sim.shell.command import Exit, lines, options
 from device_farm.sim.state import factory_rows
 from device_farm.sim.system import System
@@ -27,12 +27,12 @@ def am(system: System, args: list[str], piped: str) -> str:
 def pm(system: System, args: list[str], piped: str) -> str:
     match args:
         case ["list", "packages", *rest]:
-            return _list(*options(rest, {"--show-versioncode": 0, "-3": 0, "--user": 1}))
+            return _list(system, *options(rest, {"--show-versioncode": 0, "-3": 0, "--user": 1}))
         case ["path", package]:
             if package not in apps():
                 raise Exit(1)
             app = apps()[package]
-            folder = f"/system/app/{app.name}" if _is_system(app) else f"/data/app/{package}-1"
+            folder = f"/system/app/{app.name}" if _is_system(package) else f"/data/app/{package}-1"
             return lines(f"package:{folder}/base.apk")
         case ["clear", package]:
             if package not in apps():
@@ -40,6 +40,10 @@ def pm(system: System, args: list[str], piped: str) -> str:
             system.state["tables"] |= {t.uri: factory_rows(t) for t in apps()[package].tables.values()}
             system.stop(package)
             return lines("Success")
+        case ["grant" | "revoke" as verb, package, permission]:
+            return _permit(system, verb, package, permission)
+        case ["install", *flags, path]:
+            return _install(system, path, replace_newer="-d" in flags)
         case ["resolve-activity", *rest]:
             flags, names = options(rest, _INTENT)
             found = apps().get(names[0] if names else LAUNCHER if _asks_for_home(flags) else "")
@@ -57,20 +61,65 @@ def cmd(system: System, args: list[str], piped: str) -> str:
     raise Exit(20, f"cmd: Can't find service: {' '.join(args[:1])}")
 
 
-def _is_system(app: App) -> bool:
-    return app.package.startswith("com.android.")
+def monkey(system: System, args: list[str], piped: str) -> str:
+    package = options(args, {"-p": 1, "-c": 1})[0].get("-p", [""])[-1]
+    if package not in apps():
+        raise Exit(252, "** No activities found to run, monkey aborted.")
+    if "silent-monkey" not in system.quirks:
+        system.launch(package)
+    return lines("Events injected: 1")
+
+
+def versions(system: System) -> dict[str, int]:
+    return {package: app.version for package, app in apps().items()} | system.state["installed"]
+
+
+def _permit(system: System, verb: str, package: str, permission: str) -> str:
+    thrown = f"\nException occurred while executing '{verb}':\njava.lang."
+    if package not in apps():
+        raise Exit(255, f"{thrown}IllegalArgumentException: Unknown package: {package}")
+    if permission not in conditions.PROMPTS:
+        raise Exit(
+            255, f"{thrown}SecurityException: Package {package} has not requested permission {permission}"
+        )
+    revoked = system.state["revoked"].pop(package, {})
+    revoked.pop(permission, None)
+    if verb == "revoke":
+        revoked[permission] = False
+        system.stop(package)  # Android kills an app that loses a permission.
+    if revoked:
+        system.state["revoked"][package] = revoked
+    return ""
+
+
+def _install(system: System, path: str, *, replace_newer: bool) -> str:
+    if path not in system.state["files"]:
+        raise Exit(255, f"Error: Unable to open file: {path}")
+    try:
+        package, version = apk.identify(system.state["files"][path].encode(errors="surrogateescape"))
+    except ValueError as error:
+        raise Exit(1, f"Failure [INSTALL_PARSE_FAILED_NOT_APK: Failed to parse {path}]") from error
+    if version < versions(system).get(package, 0) and not replace_newer:
+        raise Exit(1, "Failure [INSTALL_FAILED_VERSION_DOWNGRADE]")
+    system.state["installed"][package] = version
+    system.stop(package)
+    return lines("Success")
+
+
+def _is_system(package: str) -> bool:
+    return package.startswith("com.android.")
 
 
 def _asks_for_home(flags: dict[str, list[str]]) -> bool:
     return "android.intent.category.HOME" in flags.get("-c", ())
 
 
-def _list(flags: dict[str, list[str]], filters: list[str]) -> str:
+def _list(system: System, flags: dict[str, list[str]], filters: list[str]) -> str:
     return lines(
         *(
-            f"package:{package}" + (f" versionCode:{app.version}" if "--show-versioncode" in flags else "")
-            for package, app in apps().items()
-            if all(part in package for part in filters) and not ("-3" in flags and _is_system(app))
+            f"package:{package}" + (f" versionCode:{version}" if "--show-versioncode" in flags else "")
+            for package, version in versions(system).items()
+            if all(part in package for part in filters) and not ("-3" in flags and _is_system(package))
         )
     )
 
@@ -86,7 +135,8 @@ def _start(system: System, flags: dict[str, list[str]]) -> str:
     if "-S" in flags:
         system.stop(package)
     launch = "HOT" if package in system.state["stacks"] else "COLD"
-    system.launch(package)
+    with system.display.input():
+        system.launch(package)
     if "-W" not in flags:
         return starting
     timing = ("TotalTime: 0", "WaitTime: 0", "Complete")

@@ -1,9 +1,11 @@
-"""`settings` and `content`."""
+"""`settings`, `svc` and `content`."""
 
+import hashlib
 import sqlite3
 from contextlib import closing
 
 from device_farm.sim.catalogue import tables
+from device_farm.sim.conditions import RADIOS
 from device_farm.sim.shell.command import Exit, lines, options
 from device_farm.sim.state import NAMESPACES, Row, factory_settings, insert
 from device_farm.sim.system import System
@@ -18,6 +20,8 @@ def settings(system: System, args: list[str], piped: str) -> str:
         raise Exit(255, f"Invalid namespace '{' '.join(args[1:2])}'")
     values = system.state["settings"][namespace]
     match args:
+        case ["get", "secure", "android_id"] if "android_id" not in values:
+            return lines(hashlib.sha256(system.serial.encode()).hexdigest()[:16])
         case ["get", _, key]:
             return lines(values.get(key, "null"))
         case ["list", _]:
@@ -32,6 +36,17 @@ def settings(system: System, args: list[str], piped: str) -> str:
             raise Exit(255, "Bad arguments")
     system.changed()
     return output
+
+
+def svc(system: System, args: list[str], piped: str) -> str:
+    match args:
+        case ["wifi" | "data" as radio, "enable" | "disable" as verb]:
+            others = [name for name in system.state["radios_cut"] if name != radio]
+            system.state["radios_cut"] = others + [radio] * (verb == "disable")
+            return settings(system, ["put", "global", RADIOS[radio], str(int(verb == "enable"))], "")
+    raise Exit(
+        1, "Available commands:\n    wifi     Control the Wi-Fi manager\n    data     Control mobile data"
+    )
 
 
 def content(system: System, args: list[str], piped: str) -> str:

@@ -8,7 +8,7 @@ STATUS = "\0"
 """Stands in a word for `$?`. No command line can hold one."""
 
 _TOKEN = re.compile(
-    r"""(?P<skip>[ \t]+|\#[^\n]*)
+    r"""(?P<skip>[ \t]+|\#[^\n]*|</dev/null)
       | (?P<operator>&&|\|\||[;|\n])
       | (?P<redirect>[12]?>(?:&[12])?)
       | (?P<word>(?:[^ \t\n;&|<>()`'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+)

@@ -4,16 +4,15 @@ import io
 import itertools
 import re
 import shlex
-import socket
-import struct
 import threading
-from contextlib import ExitStack
 
 import pytest
 from PIL import Image
 
 from device_farm.actions import Action
+from device_farm.device import Health
 from device_farm.drivers import android
+from device_farm.drivers.adb_link import AdbLink
 from device_farm.drivers.android import AndroidPhone
 from device_farm.errors import ActionRefused, DeviceError, InputError
 from device_farm.sim.serve import serve_shells
@@ -68,7 +67,7 @@ def script():
 @pytest.fixture
 def phone(script, adb_server, spare_ports):
     with serve_shells([script], spare_ports()) as [address]:
-        yield AndroidPhone(address)
+        yield AndroidPhone(address, driver="adb")
         adb_server.disconnect(address)
 
 
@@ -108,12 +107,6 @@ def test_observing_waits_out_a_transition(phone, script):
     frames = itertools.chain([b"ERROR: null root node\n", dump("1"), dump("2")], itertools.repeat(dump("3")))
     script.answers["uiautomator"] = frames.__next__
     assert phone.observe().elements[0].text == "3"
-
-
-def test_a_screen_that_never_rests_is_still_observed(phone, script, monkeypatch):
-    monkeypatch.setattr(android, "SETTLE_S", 0.2)
-    script.answers["uiautomator"] = map(dump, itertools.count()).__next__
-    assert phone.observe().elements[0].text.isdigit()
 
 
 def test_a_write_that_dies_is_not_sent_again_and_a_read_is(phone, script):
@@ -171,7 +164,11 @@ def test_text_that_adb_cannot_type_is_not_half_typed(phone, script, text):
 
 
 def test_a_line_break_that_the_field_did_not_take_is_reported(phone, script):
-    script.answers["uiautomator"] = dump("one&#10;two")
+    def field():
+        text = "one&#10;two" if len(script.sent()) == 1 else "three" if script.sent() else ""
+        return dump(text).replace(b"<node", b'<node class="android.widget.EditText" focused="true"')
+
+    script.answers["uiautomator"] = field
     phone.act(Action("type", text="one\ntwo"))
     with pytest.raises(ActionRefused, match="Enter key"):
         phone.act(Action("type", text="three\nfour"))
@@ -180,7 +177,7 @@ def test_a_line_break_that_the_field_did_not_take_is_reported(phone, script):
 def test_a_phone_that_goes_away_is_an_error_until_it_is_back(script, adb_server, spare_ports):
     port = spare_ports()
     with serve_shells([script], port) as [address]:
-        phone = AndroidPhone(address)
+        phone = AndroidPhone(address, driver="adb")
         phone.observe()
     for call in (lambda: phone.act(TAP), phone.observe, phone.health, lambda: phone.shell("getprop")):
         with pytest.raises(DeviceError, match=re.escape(address)):
@@ -193,30 +190,38 @@ def test_a_phone_that_goes_away_is_an_error_until_it_is_back(script, adb_server,
 
 def test_a_phone_that_dropped_between_calls_is_connected_again(script, adb_server, spare_ports):
     port = spare_ports()
-    phone = AndroidPhone(f"127.0.0.1:{port}")
+    phone = AndroidPhone(f"127.0.0.1:{port}", driver="adb")
     for _ in range(5):
         with serve_shells([script], port):
             assert phone.observe().app == "a.b"
     adb_server.disconnect(phone.serial)
 
 
-def test_an_unauthorized_phone_names_the_prompt(adb_server, spare_ports):
-    def challenge(listener):
-        with listener.accept()[0] as connection:
-            token = struct.pack("<4s5I", b"AUTH", 1, 0, 20, 0, 0x48545541 ^ 0xFFFFFFFF) + bytes(20)
-            for _ in range(2):  # the greeting, then a signature by a key that the phone does not know
-                connection.recv(4096)
-                connection.sendall(token)
-            while connection.recv(4096):
-                pass
+def test_accounts_are_listed_once(phone, script):
+    script.answers["dumpsys account"] = (
+        b"  Accounts: 3\n    Account {name=a@example.com, type=com.google}\n"
+        b"    Account {name=a@example.com, type=com.osp.app.signin}\n    Account {name=Li, Si, type=c.d}\n"
+    )
+    assert phone.info().accounts == ("a@example.com", "Li, Si")
 
-    address = f"127.0.0.1:{(port := spare_ports())}"
-    with ExitStack() as stack:
-        listener = stack.enter_context(socket.create_server(("127.0.0.1", port)))
-        stack.callback(adb_server.disconnect, address)
-        threading.Thread(target=challenge, args=[listener], daemon=True).start()
-        with pytest.raises(DeviceError, match=r"unauthorized.*Allow USB debugging"):
-            AndroidPhone(address).info()
+
+def test_health_that_the_phone_does_not_report_is_unknown(phone, script):
+    script.answers["dumpsys power"] = b"  mWakefulness=Awake\n"
+    script.answers["dumpsys thermalservice"] = b"Can't find service: thermalservice\n"
+    assert phone.health() == Health(True)
+
+
+@pytest.mark.parametrize(
+    ("serial", "networked"),
+    [
+        ("R5CT20ABCDE", False),
+        ("emulator-5554", False),
+        ("192.168.1.20:5555", True),
+        ("adb-R5CT20ABCDE-x1Yz2a (2)._adb-tls-connect._tcp", True),
+    ],
+)
+def test_a_serial_tells_whether_the_phone_is_reached_over_its_network(serial, networked):
+    assert AdbLink(serial).networked is networked
 
 
 def test_an_unknown_serial_says_what_to_check(adb_server):

@@ -8,9 +8,10 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from device_farm.actions import SCROLLS, Action
-from device_farm.drivers import android
+from device_farm.drivers import android, settle
 from device_farm.drivers.android import AndroidPhone
-from device_farm.errors import ActionRefused
+from device_farm.drivers.settle import check_image
+from device_farm.errors import ActionRefused, UntypableText
 from device_farm.sim.phone import VirtualPhone
 from device_farm.sim.serve import serve_shells
 
@@ -23,9 +24,17 @@ TOUR = [
 ]  # fmt: skip
 
 
-@pytest.fixture
-def phone(served_phones):
-    return AndroidPhone(served_phones[0])
+@pytest.fixture(autouse=True)
+def _no_patience(monkeypatch):
+    """These phones answer at once."""
+    monkeypatch.setattr(android, "WAIT_S", 0)
+    monkeypatch.setattr(settle, "REACT_S", 0)
+    monkeypatch.setattr(settle, "GAP_S", 0)
+
+
+@pytest.fixture(params=["uiautomator2", "adb"])
+def phone(request, served_phones):
+    return AndroidPhone(served_phones[0], driver=request.param)
 
 
 def take(phone, move):
@@ -36,27 +45,28 @@ def take(phone, move):
     phone.act(move)
 
 
-def test_the_same_screens_come_through_adb_as_in_process(phone, monkeypatch):
-    monkeypatch.setattr(android, "WAIT_S", 0)
-    twin, seen = VirtualPhone(phone.info().hardware_id), set()
-    for move in TOUR:
+@pytest.mark.parametrize("rotation", [0, 1])
+def test_the_same_screens_come_through_adb_as_in_process(phone, rotation):
+    info, seen = phone.info(), set()
+    twin = VirtualPhone(info.hardware_id)
+    for each in (phone, twin):
+        each.shell(f"settings put system user_rotation {rotation}")
+    for move in TOUR[:9] if rotation else TOUR:
         take(phone, move)
         take(twin, move)
-        screen = phone.observe()
-        expected = twin.observe()
-        with_area = tuple(e for e in expected.elements if e.bounds[3] > e.bounds[1])
-        assert screen == replace(expected, elements=with_area), move
+        screen = phone.observe(screenshot=False)
+        assert screen == twin.observe(screenshot=False), move
         seen.add(screen.elements)
-    assert len(seen) > 10
-    assert (phone.info(), phone.health()) == (twin.info(), twin.health())
+    assert len(seen) > 6
+    assert screen.size == check_image(phone.observe().screenshot) == [(1080, 2400), (2400, 1080)][rotation]
+    assert replace(info, driver="virtual", networked=False) == twin.info()
+    assert phone.health() == twin.health()
 
 
-def test_the_driver_sends_only_what_any_phone_answers(adb_server, spare_ports, monkeypatch):
-    monkeypatch.setattr(android, "WAIT_S", 0)
+def test_the_driver_sends_only_what_any_phone_answers(adb_server, spare_ports):
     virtual, heard = VirtualPhone("EMULATOR1"), []
-    virtual.run("settings put secure android_id 9774d56d682e549c")
     with serve_shells([lambda line: heard.append(line) or virtual.run(line)], spare_ports()) as [address]:
-        phone = AndroidPhone(address)
+        phone = AndroidPhone(address, driver="adb")
         for move in TOUR:
             take(phone, move)
         phone.observe(), phone.info(), phone.health()
@@ -90,6 +100,25 @@ def test_awkward_text_arrives_as_given(phone, text):
     for move in (NOTES, "New note", "Text", Action("type", text=text)):
         take(phone, move)
     assert phone.observe(screenshot=False).named("Text").text == text
+
+
+@pytest.mark.parametrize("text", ["你好，世界", "ok 👍🏽 é\t'$(id)'; reboot\n%s"])
+def test_any_text_arrives_as_given_or_is_not_typed(phone, text):
+    for move in (NOTES, "New note", "Text", Action("type", text="> ")):
+        take(phone, move)
+    if phone.info().driver == "adb":
+        with pytest.raises(UntypableText, match="not driven with uiautomator2"):
+            phone.act(Action("type", text=text))
+        text = ""
+    else:
+        phone.act(Action("type", text=text))
+    assert phone.observe(screenshot=False).named("Text").text == "> " + text
+
+
+def test_text_with_no_field_in_focus_is_refused(phone):
+    phone.act(NOTES)
+    with pytest.raises(ActionRefused, match="no field has the focus"):
+        phone.act(Action("type", text="Note"))
 
 
 @pytest.mark.parametrize("app", ["com.example.absent", "微信", "a; am force-stop b", "--user", ""])

@@ -1,4 +1,6 @@
+import csv
 import io
+import json
 
 import pytest
 from PIL import Image
@@ -17,38 +19,36 @@ def png(colour):
     return file.getvalue()
 
 
-@pytest.mark.parametrize(
-    ("name", "package"),
-    [
-        ("window-android4", "com.dtmilano.android.sampleui"),
-        ("window-two-displays", "eu.niko.smart.universal"),
-        ("window-three-displays-null-first", "com.example.android"),
-        ("window-focus-android12", "com.android.launcher3"),
-        ("window-windows-no-focus-line", ""),
-        ("activities-honor-android16", "com.brave.browser"),
-    ],
-)
-def test_foreground_app_of_real_phones(real, name, package):
-    assert output.foreground(real(name)) == package
+def test_every_real_output_is_read_as_expected(shared_data, real):
+    with (shared_data / "adb" / "expected.tsv").open(newline="") as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    assert {row["file"] for row in rows} == {path.name for path in (shared_data / "adb").glob("*.txt")}
+    for row in rows:
+        text, expected = real(row["file"].removesuffix(".txt")), json.loads(row["expected"])
+        match row["command"].split()[:2]:
+            case ["adb", "devices"]:
+                assert output.devices(text) == [tuple(pair) for pair in expected]
+            case ["dumpsys", "window" | "activity"]:
+                assert output.foreground(text) == expected.get("package", "")
+            case ["dumpsys", "battery"] if expected.get("present") is False:
+                assert output.battery(text) == (None, None)
+            case ["dumpsys", "battery"]:
+                assert output.battery(text) == (expected["level"] / 100, expected["temperature_c"])
+            case ["dumpsys", "power"]:
+                assert output.is_awake(text) is expected["awake"]
+            case ["wm", "size"]:
+                assert output.natural_size(text) == tuple(expected)
+            case ["wm", "density"]:  # nothing needs the density, and it must not pass for a size
+                assert output.natural_size(text) is None
+            case _:
+                names = ("ro.build.version.release", "ro.build.version.sdk", "ro.product.model")
+                read = [output.properties(text)[name] for name in names]
+                assert read == [expected["release"], str(expected["sdk"]), expected["model"]]
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("battery-usb-80", (0.8, 25.0)),
-        ("battery-honor-android16", (0.86, 41.0)),
-        ("battery-absent", (None, None)),
-    ],
-)
-def test_battery_of_real_phones(real, name, expected):
-    assert output.battery(real(name)) == expected
-
-
-def test_power_size_and_properties_of_real_phones(real):
-    assert output.is_awake(real("power-android12")) is True
-    assert output.natural_size(real("wm-size-honor")) == (1280, 2800)
-    assert output.natural_size(real("wm-density-override")) is None
-    assert output.properties(real("getprop-android12"))["ro.product.model"] == "redroid12_x86_64"
+def test_a_wireless_serial_keeps_its_space():
+    serial = "adb-R5CT20ABCDE-x1Yz2a (2)._adb-tls-connect._tcp"
+    assert output.devices(f"{serial}\tdevice\r\n") == [(serial, "device")]
 
 
 def test_an_override_size_wins():

@@ -3,8 +3,10 @@ import random
 import socket
 import struct
 from concurrent.futures import ThreadPoolExecutor
+from importlib.resources import files
 
 import pytest
+import uiautomator2
 from PIL import Image
 
 from device_farm.drivers.android_tree import read_tree
@@ -72,9 +74,44 @@ def test_adb_shell_gets_the_exit_status(adb, address):
     assert adb("-s", address, "shell", "no-such-command").returncode == 127
 
 
-def test_other_services_are_refused_and_the_phone_stays_up(adb, address, tmp_path):
+def test_files_go_there_and_back_and_a_missing_one_is_refused(adb, address, tmp_path):
+    (tmp_path / "sent").write_bytes(BIG)
+    assert adb("-s", address, "push", str(tmp_path / "sent"), "/sdcard/").returncode == 0
+    assert adb("-s", address, "pull", "/sdcard/sent", str(tmp_path / "back")).returncode == 0
+    assert (tmp_path / "back").read_bytes() == BIG
     assert adb("-s", address, "pull", "/sdcard/a", str(tmp_path)).returncode != 0
     assert adb("-s", address, "shell", "echo", "hi").returncode == 0
+
+
+def test_adb_installs_an_apk(adb, address):
+    apk = files("uiautomator2") / "assets" / "app-uiautomator.apk"
+    assert adb("-s", address, "install", "-r", str(apk)).stdout.endswith(b"Success\n")
+    assert b"package:com.github.uiautomator\n" in adb("-s", address, "shell", "pm list packages -3").stdout
+
+
+def test_the_unmodified_uiautomator2_client_drives_it(adb_server, address):
+    device = uiautomator2.connect(adb_server.device(address))
+    assert (
+        device.screenshot().size
+        == (device.info["displayWidth"], device.info["displayHeight"])
+        == (1080, 2400)
+    )
+    for name in ('@text="Notes"', '@text="New note" or @content-desc="New note"', '@hint="Title"'):
+        device.xpath(f"//*[{name}]").click()
+    device.send_keys("你好 👍")
+    assert 'text="你好 👍"' in device.dump_hierarchy()
+    assert "Killed" in device.shell("uiautomator dump").output
+    device.press("home")
+    device.stop_uiautomator()
+    assert "com.android.launcher3" in device.shell("uiautomator dump /dev/tty").output
+
+
+@pytest.mark.parametrize(
+    ("options", "named"), [({"profile": "slow"}, "slow"), ({"quirks": ["foldible"]}, "foldable")]
+)
+def test_an_unknown_profile_or_quirk_is_named(spare_ports, options, named):
+    with pytest.raises(InputError, match=named), serve_android(1, spare_ports(), **options):
+        pass
 
 
 def test_large_outputs_arrive_whole_on_streams_at_once(adb, adb_server, big_talker):
