@@ -26,6 +26,8 @@ Share = Annotated[float, Field(ge=0, le=1)]
 class FarmSettings(Schema):
     devices: Literal["auto", "virtual", "registered"] = "auto"
     """With `auto`, the registered phones if there are any."""
+    tags: Many[str] = ()
+    """Only the registered phones that have one of these tags."""
     virtual: PositiveInt = 96
     """How many virtual phones."""
     screenshots: bool = False

@@ -5,19 +5,38 @@ from dataclasses import dataclass
 from pydantic import TypeAdapter
 
 from device_farm.device import DeviceInfo
+from device_farm.drivers.connect import Route
 from device_farm.store.database import Database
 
 _MIGRATIONS = [
-    ["CREATE TABLE devices (hardware_id TEXT PRIMARY KEY, address TEXT NOT NULL UNIQUE, info TEXT NOT NULL)"]
+    ["CREATE TABLE devices (hardware_id TEXT PRIMARY KEY, name TEXT UNIQUE, registration TEXT NOT NULL)"]
 ]
-_INFO = TypeAdapter(DeviceInfo)
 
 
 @dataclass(frozen=True)
 class Registration:
-    address: str
-    """An adb serial."""
+    route: Route
     info: DeviceInfo
+    """What the phone said when it was last added, checked or given an app."""
+    tags: tuple[str, ...] = ()
+    declared_accounts: tuple[str, ...] = ()
+    """Those that the phone cannot list, such as a sign-in inside an app."""
+    paused: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.route.name
+
+    @property
+    def address(self) -> str:
+        return self.route.address
+
+    @property
+    def accounts(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.info.accounts, *self.declared_accounts)))
+
+
+_REGISTRATION = TypeAdapter(Registration)
 
 
 class Devices:
@@ -25,18 +44,31 @@ class Devices:
         database.migrate("devices", _MIGRATIONS)
         self._database = database
 
-    def add(self, registration: Registration) -> None:
-        """It replaces the same phone at another address, and another phone at this one."""
-        info = registration.info
-        self._database.run(
-            "INSERT OR REPLACE INTO devices VALUES (?, ?, ?)",
-            *(info.hardware_id, registration.address, _INFO.dump_json(info).decode()),
-        )
+    def add(self, phone: Registration) -> None:
+        """Another phone that had its address is no longer listed, but `known` still has it."""
+        with self._database.transaction():
+            self._database.run("UPDATE devices SET name = NULL WHERE name = ?", phone.name)
+            self._database.run(
+                "INSERT OR REPLACE INTO devices VALUES (?, ?, ?)",
+                *(phone.info.hardware_id, phone.name, _REGISTRATION.dump_json(phone).decode()),
+            )
+
+    def update(self, hardware_id: str, **changes: object) -> None:
+        """Change these fields alone, so that what another command did meanwhile stands."""
+        for name, value in changes.items():
+            self._database.run(
+                "UPDATE devices SET registration = json_set(registration, ?, json(?)) WHERE hardware_id = ?",
+                *(f"$.{name}", TypeAdapter(type(value)).dump_json(value).decode(), hardware_id),
+            )
 
     def all(self) -> list[Registration]:
-        rows = self._database.run("SELECT address, info FROM devices ORDER BY address")
-        return [Registration(address, _INFO.validate_json(info)) for address, info in rows]
+        rows = self._database.run("SELECT registration FROM devices WHERE name IS NOT NULL ORDER BY name")
+        return [_REGISTRATION.validate_json(row) for (row,) in rows]
 
-    def remove(self, name: str) -> bool:
-        """By address or hardware id. False if there is no such phone."""
-        return self._database.run("DELETE FROM devices WHERE ?1 IN (address, hardware_id)", name).rowcount > 0
+    def known(self) -> dict[str, Registration]:
+        """By hardware id, with those that have lost their address."""
+        rows = self._database.run("SELECT hardware_id, registration FROM devices")
+        return {hardware_id: _REGISTRATION.validate_json(row) for hardware_id, row in rows}
+
+    def remove(self, hardware_id: str) -> None:
+        self._database.run("DELETE FROM devices WHERE hardware_id = ?", hardware_id)

@@ -25,7 +25,7 @@ def classes(workspace: Folder = None, json: Json = False) -> None:
 
 @app.command()
 def classify(
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Android UI trees.")],
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Android or iOS UI trees.")],
     workspace: Folder = None,
     json: Json = False,
 ) -> None:

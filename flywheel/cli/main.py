@@ -8,7 +8,7 @@ import sys
 import typer
 
 from device_farm.errors import DeviceError, InputError
-from flywheel.cli import anomalies, devices, episodes, loop, models, tasks, train
+from flywheel.cli import anomalies, devices, episodes, loop, models, screen, sim, tasks, train
 from flywheel.cli.options import Folder
 from flywheel.cli.output import printable
 
@@ -20,7 +20,8 @@ app.command()(loop.run)
 app.command()(episodes.rollout)
 for name, commands in {
     "devices": devices.app,
-    "sim": devices.sim,
+    "sim": sim.app,
+    "screen": screen.app,
     "tasks": tasks.app,
     "episodes": episodes.app,
     "anomalies": anomalies.app,

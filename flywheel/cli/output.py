@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import fields, is_dataclass
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
@@ -21,7 +22,18 @@ _PIPE_WIDTH = 240
 def print_json(document: object) -> None:
     from pydantic_core import to_jsonable_python
 
-    print(json.dumps(to_jsonable_python(document), indent=2))
+    print(json.dumps(to_jsonable_python(_named(document), bytes_mode="base64"), indent=2))
+
+
+def _named(value: object) -> object:
+    """A named tuple becomes an object, where pydantic would write a bare array."""
+    if is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
+    elif isinstance(value, tuple) and hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: _named(item) for key, item in value.items()}
+    return [_named(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,26 +1,11 @@
 """The commands, called as a user calls them."""
 
-import json
 import subprocess
 import sys
 
 import pytest
 
-from flywheel.cli.main import main
 from tests.kit import EXAMPLE_TASKS
-
-
-@pytest.fixture
-def flywheel(monkeypatch, capsys):
-    def call(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["flywheel", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        out, err = capsys.readouterr()
-        assert stop.value.code == status, err
-        return json.loads(out) if "--json" in arguments else out + err
-
-    return call
 
 
 def test_a_phone_host_and_the_command_line_start_without_torch():
@@ -74,6 +59,18 @@ def test_a_phone_is_registered_once_checked_and_removed(flywheel, served_phones)
         ("episodes list --cause captcha_verification", "did you mean 'CAPTCHA_VERIFICATION'"),
         ("model promote nothing", "model list"),
         ("anomalies classify missing.xml", "missing.xml"),
+        ("screen show missing.xml", "missing.xml: No such file"),
+        ("devices add", "--all"),
+        ("devices add ftp://127.0.0.1:1", "http://HOST:8100"),
+        ("devices add http://127.0.0.1:1 --driver adb", "for Android"),
+        ("devices add SERIAL --app com.example", "lists its own"),
+        ("devices add SERIAL --tag a,b", "comma"),
+        ("devices check", "devices add"),
+        ("devices pause nothing", "not registered"),
+        ("devices install missing.apk", "missing.apk: No such file"),
+        ("sim serve --android 0", "one or more"),
+        ("sim serve --quirk nothing", "no quirk"),
+        ("sim serve --profile standrad", "standard"),
     ],
 )
 def test_a_mistake_gets_one_line_and_status_2(flywheel, tmp_path, arguments, message):
@@ -81,8 +78,8 @@ def test_a_mistake_gets_one_line_and_status_2(flywheel, tmp_path, arguments, mes
     assert message in said and said.count("\n") == 1
 
 
-def test_classify_reads_every_real_android_tree(flywheel, shared_data):
-    files = sorted(map(str, (shared_data / "screens" / "android").iterdir()))
+def test_classify_reads_every_real_tree(flywheel, shared_data):
+    files = sorted(map(str, (shared_data / "screens").glob("*/*.xml")))
     results = flywheel("anomalies", "classify", *files, "--json")
     names = {cause["name"] for cause in flywheel("anomalies", "classes", "--json")}
     assert [result["file"] for result in results] == files
@@ -116,6 +113,7 @@ def test_a_run_can_be_lengthened_and_rolled_back_but_not_changed(flywheel):
     assert [(turn["turn"], turn["round"]) for turn in turns] == [(0, 1), (1, 2), (2, 3)]
     played = flywheel("episodes", "show", "mine/turn-2/collect/000000/0/0", "--json")
     assert played["episode"]["steps"][0]["reply"]["actor"] == "mine/turn-0/sft"
+    assert {"text", "bounds"} < played["episode"]["steps"][0]["screen"]["elements"][0].keys()
 
 
 @pytest.mark.usefixtures("ray_instance")

@@ -2,8 +2,9 @@ import pytest
 
 from anomaly_taxonomy.detect.files import classify_file
 from benchmarks.detection import measure
-from device_farm.drivers.android_tree import MAX_BYTES
+from device_farm.drivers.captures import MAX_BYTES
 from device_farm.errors import InputError
+from device_farm.sim.phone import VirtualPhone
 
 
 def dump(text):
@@ -22,8 +23,8 @@ def test_a_dump_is_classified(tmp_path):
         (None, "No such file"),
         (b"", "empty"),
         (dump("Notes")[:-20], "cut off"),
-        (b"<XCUIElementTypeApplication/>", "iOS"),
-        (b"\x89PNG\r\n\x1a\n", "an image"),
+        (b"<XCUIElementTypeApplication>", "cut off"),
+        (VirtualPhone(size=(108, 240)).observe().screenshot, "an image"),
         (b" " * (MAX_BYTES + 1), "MB"),
     ],
     ids=range(6),

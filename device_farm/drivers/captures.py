@@ -1,0 +1,35 @@
+"""Reads a screen from a file: an Android tree, an iOS tree or a screenshot."""
+
+import re
+from pathlib import Path
+
+from device_farm.drivers import android_tree, ios_tree
+from device_farm.drivers.settle import check_image
+from device_farm.errors import InputError
+from device_farm.screen import Screen
+
+MAX_BYTES = 20_000_000
+
+# A foldable's `screencap` prints a warning before the PNG.
+_IMAGE = re.compile(rb"\x89PNG\r\n|\A\xff\xd8\xff")
+_IOS = re.compile(rb"\A(\xef\xbb\xbf)?\s*\{|<AppiumAUT|<XCUIElementType")
+
+
+def read_capture(path: Path) -> Screen:
+    """Raises InputError, with the reason, for a file that is not a whole capture."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{path}: it is over {MAX_BYTES // 10**6} MB, which no capture of a screen is")
+    try:
+        if image := _IMAGE.search(data, endpos=2000):
+            data = data[image.start() :]
+            return Screen(check_image(data), screenshot=data, missing="a screenshot has no UI tree")
+        return (ios_tree if _IOS.search(data) else android_tree).read_tree(data)
+    except ValueError as error:
+        raise InputError(
+            f"{path}: {error}. Give a whole PNG, JPEG, `uiautomator dump` or WebDriverAgent `/source`."
+        ) from error

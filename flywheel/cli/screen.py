@@ -1,0 +1,53 @@
+"""`flywheel screen`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from flywheel.cli.options import Folder, Json, opened
+from flywheel.cli.output import print_json, printable
+
+app = typer.Typer(help="Look at a screen.")
+
+
+@app.command()
+def show(
+    source: Annotated[
+        str, typer.Argument(metavar="FILE|DEVICE", help="A UI tree, a screenshot, or a phone's address.")
+    ],
+    save: Annotated[
+        Path | None, typer.Option("--screenshot", metavar="FILE", help="Save the screenshot here.")
+    ] = None,
+    workspace: Folder = None,
+    json: Json = False,
+) -> None:
+    """A screen as the agent gets it.
+
+    Each line is an element: * can be tapped, - is text, _ is a field, > is the field with the focus,
+    [x] and [] are switches. A last line of ... means that something scrolls.
+    """
+    from flywheel.screens import get_screen, save_screenshot, screen_lines
+
+    with opened(workspace, create=False) as space:
+        screen = get_screen(space, source)
+    if save:
+        save_screenshot(screen, save)
+    if json:
+        print_json(
+            {
+                "app": screen.app,
+                "size": screen.size,
+                "elements": [{**e._asdict(), "name": e.name} for e in screen.elements or ()],
+                "missing": screen.missing,
+                "screenshot": save,
+            }
+        )
+        return
+    if screen.elements is None:
+        print(printable(f"No elements: {screen.missing}."))
+        return
+    print(printable("\n".join(screen_lines(screen))))
+    if screen.missing:
+        print(printable(screen.missing), file=sys.stderr)

@@ -1,0 +1,58 @@
+"""A screen as the agent gets it."""
+
+import io
+import os
+from pathlib import Path
+
+from PIL import Image
+
+from device_farm.drivers.captures import read_capture
+from device_farm.drivers.connect import Route, tidy
+from device_farm.episodes.records import Prefix
+from device_farm.errors import DeviceError, InputError
+from device_farm.screen import Screen
+from flywheel.phones import connected, holding, holding_unknown, list_devices, matching, slot_of
+from flywheel.workspace import Workspace
+from training.dialects.elements import ElementsDialect
+
+_SUFFIXES = (".xml", ".json", ".png", ".jpg", ".jpeg", ".uix", ".txt")
+
+
+def get_screen(workspace: Workspace, source: str | Path) -> Screen:
+    """From a capture file, a registered phone, or the address of one that is not registered."""
+    name = str(source)
+    looks_like_file = "://" not in name and (os.sep in name or name.lower().endswith(_SUFFIXES))
+    if isinstance(source, Path) or looks_like_file or (name and os.path.exists(name)):  # noqa: PTH110
+        return read_capture(Path(source))
+    # A phone has one UiAutomator, so even a look can spoil another command's step.
+    if matching(workspace.devices.all(), name):
+        with holding(slot_of(list_devices(workspace, [name])[0])) as hold:
+            return hold.device.observe()
+    route = Route(tidy(name))
+    try:
+        with holding_unknown(route), connected(route) as device:
+            return device.observe()
+    except DeviceError as error:
+        if ":" in name:
+            raise
+        raise InputError(f"{name} is not a file or a registered phone, and {error}") from error
+
+
+def screen_lines(screen: Screen) -> list[str]:
+    """The lines about it in the text model's prompt."""
+    [message] = ElementsDialect().prompt(Prefix("", (), screen))
+    return str(message["content"]).split("\n")[1:]
+
+
+def save_screenshot(screen: Screen, path: Path) -> None:
+    """In the format that the name asks for, whichever the phone sent."""
+    if screen.screenshot is None:
+        raise InputError(
+            f"There is nothing to save as {path}: {screen.missing or 'a UI tree has no picture'}"
+        )
+    if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise InputError(f"{path}: end the screenshot's name in .png or .jpg")
+    try:
+        Image.open(io.BytesIO(screen.screenshot)).convert("RGB").save(path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
