@@ -30,8 +30,8 @@ BUILT_IN = tuple(
 
 _LONG_PRESS_S = 0.8
 _POLL_S = 0.1
-_NOT_RUNNING = 1
-"""XCUIApplicationState; 2 and up are running."""
+_RUNNING = (2, 3, 4)
+"""XCUIApplicationState: suspended, in the background, in front."""
 _SERIOUS = 2
 """NSProcessInfoThermalState, from which the system throttles."""
 _SQUAREST_WITHOUT_HOME_BUTTON = 2.0
@@ -88,11 +88,10 @@ class IosPhone:
     def stop_app(self, package: str) -> None:
         if package == HOME:
             return
-        app = {"bundleId": package}
         self._disturb(expect_change=False)
-        self._link.write("/wda/apps/terminate", app)
+        self._link.write("/wda/apps/terminate", {"bundleId": package})
         deadline = time.monotonic() + SWITCH_S
-        while self._link.query("/wda/apps/state", app) not in (0, _NOT_RUNNING):
+        while self._runs(package):
             if time.monotonic() > deadline:
                 raise self._dropped(f"{package} is still running")
             time.sleep(_POLL_S)
@@ -183,16 +182,13 @@ class IosPhone:
             if expected:
                 raise
             raise absent from refusal
-        # WebDriverAgent answers 200 whether or not anything opened.
-        if self._comes_to_front(package):
+        # WebDriverAgent answers 200 whether or not anything opened. An app's request for a permission
+        # belongs to the system, which is then in front.
+        if self._runs(package) and (self._comes_to_front(package) or _has_modal(self._screen())):
             return None
-        if _has_modal(self.observe(screenshot=False)):
-            return None  # The app's first request for a permission belongs to the system, and covers it.
-        raise (
-            self._dropped(f"{package} did not open", "Check that the app is installed.")
-            if expected
-            else absent
-        )
+        if expected:
+            raise self._dropped(f"{package} did not open", "Check that the app is installed.")
+        raise absent
 
     def _type(self, text: str) -> None:
         if text:
@@ -208,6 +204,9 @@ class IosPhone:
             if "keyboard must be present" in refusal.said:
                 raise ActionRefused(ios_typing.NO_FOCUS) from refusal
             raise
+
+    def _runs(self, package: str) -> bool:
+        return self._link.query("/wda/apps/state", {"bundleId": package}) in _RUNNING
 
     def _comes_to_front(self, package: str) -> bool:
         deadline = time.monotonic() + SWITCH_S

@@ -16,7 +16,7 @@ _STRAIGHT = str.maketrans({"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d"
 def check_typable(url: str, text: str, screen: Screen) -> None:
     if odd := _KEYSTROKES.findall(text):
         raise UntypableText(
-            f"{url} cannot type {odd[0]!r}: an iPhone would take it as a key, not as text. Nothing was typed.",
+            f"{url} cannot type {odd[0]!r}: an iPhone would take it as a key. Nothing was typed.",
             "".join(odd),
         )
     if len(text) > MAX_TYPED:

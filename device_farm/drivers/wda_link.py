@@ -155,7 +155,7 @@ class WdaLink:
         if isinstance(error, ConnectionRefusedError):
             return DeviceError(
                 f"Nothing listens at {self.url}. Start WebDriverAgent on the iPhone, "
-                "and forward its port: `iproxy 8100 8100`."
+                "and forward its port: `iproxy 8100:8100`."
             )
         return DeviceError(
             f"WebDriverAgent does not answer at {self.url} ({error}); a forwarded port stays open "
