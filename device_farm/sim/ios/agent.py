@@ -53,7 +53,7 @@ class Agent:
 
     def answer(self, method: str, target: str, body: Body) -> tuple[int, Body]:
         """The HTTP status and the JSON document. Raises Hangup."""
-        if "dead_wda" in self.quirks:
+        if "dead-wda" in self.quirks:
             raise Hangup
         try:
             status, value = 200, self._route(method, target, body)
@@ -74,13 +74,13 @@ class Agent:
         elif not _SESSIONLESS.fullmatch(path):
             raise unknown
         self.requests.append(f"{method} {path}")
-        if "old_wda" in self.quirks:
+        if "old-wda" in self.quirks:
             path = {"/wda/tap": "/none", "/wda/tap/0": "/wda/tap"}.get(path, path)
         if method == "POST" and path in self._inputs:
             return self._input(path, body)
         if method == "GET":
             self._reads += 1
-            if "drop_reads" in self.quirks and self._reads % 2:
+            if "drop-reads" in self.quirks and self._reads % 2:
                 raise Hangup
             query = {key: values[0] for key, values in parse_qs(url.query).items()}
             return self._get(path, query, unknown)
@@ -92,7 +92,7 @@ class Agent:
             case []:
                 return self._session_info()
             case ["status"]:
-                version = "5.15.8" if "old_wda" in self.quirks else "16.7.0"
+                version = "5.15.8" if "old-wda" in self.quirks else "16.7.0"
                 return {
                     "ready": True,
                     "message": "WebDriverAgent is ready to accept commands",
@@ -110,7 +110,7 @@ class Agent:
             case ["screenshot"]:
                 return base64.b64encode(iphone.screenshot()).decode()
             case ["window", "size"]:
-                return {"width": 0, "height": 0} if "zero_window" in self.quirks else iphone.window_size()
+                return {"width": 0, "height": 0} if "zero-window" in self.quirks else iphone.window_size()
             case ["wda", "screen"]:
                 bar = {"width": iphone.window_size()["width"], "height": 47}
                 return {"screenSize": iphone.window_size(), "statusBarSize": bar, "scale": iphone.scale}
@@ -159,29 +159,29 @@ class Agent:
         raise unknown
 
     def _input(self, path: str, body: Body) -> Any:
-        if "drop_before_write" in self.quirks:
+        if "drop-before-write" in self.quirks:
             raise Hangup
         if self._tested and not path.startswith("/wda/apps/") and self.iphone.state_of(self._tested) == 1:
             crashed = (
                 f"The application under test with bundle id '{self._tested}' is not running, possibly crashed"
             )
             raise WdaError("invalid element state", crashed)
-        if "dropped_writes" in self.quirks:
+        if "dropped-writes" in self.quirks:
             return None
         value = self._inputs[path](body)
         self.inputs.append(path)
         if path == "/wda/apps/terminate" and body["bundleId"] == self._tested:
             self._tested = None
-        if "session_expires" in self.quirks:
+        if "session-expires" in self.quirks:
             self._end_session()
-        if "drop_after_write" in self.quirks:
+        if "drop-after-write" in self.quirks:
             raise Hangup
-        if "tap_error" in self.quirks and path == "/wda/tap":
+        if "tap-error" in self.quirks and path == "/wda/tap":
             raise WdaError("unknown error", "Timed out while synthesizing event")
         return value
 
     def _w3c_actions(self, body: Body) -> None:
-        if "slow_w3c_drag" in self.quirks:
+        if "slow-w3c-drag" in self.quirks:
             time.sleep(_SLOW_ACTIONS_S)
         moves = [step for step in body["actions"][0]["actions"] if step["type"] == "pointerMove"]
         first, last = moves[0], moves[-1]
@@ -194,7 +194,7 @@ class Agent:
         if query.get("format", "xml") != "xml":
             raise WdaError("invalid argument", "The virtual iPhone gives its source as 'xml' only")
         excluded = query.get("excluded_attributes", "").split(",")
-        if "slow_source" in self.quirks and not {"visible", "accessible"} <= set(excluded):
+        if "slow-source" in self.quirks and not {"visible", "accessible"} <= set(excluded):
             time.sleep(_SLOW_SOURCE_S)
         return self.iphone.source(
             [name for name in excluded if name], min(int(self._settings["snapshotMaxDepth"]), 62)
@@ -210,7 +210,7 @@ class Agent:
             self.iphone.launch(bundle)
             if self.iphone.foreground() != bundle:
                 raise WdaError("session not created", f"Cannot launch {bundle} application")
-        elif "session_goes_home" in self.quirks:
+        elif "session-goes-home" in self.quirks:
             self.iphone.launch(SPRINGBOARD)
         self.session, self._tested = str(uuid.uuid4()).upper(), bundle
         return self._session_info()

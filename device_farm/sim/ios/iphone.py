@@ -99,25 +99,25 @@ class VirtualIphone:
         return 3 if PACKAGES.get(bundle) in self.phone.system.state["stacks"] else 1
 
     def source(self, excluded: Collection[str], max_depth: int) -> str:
-        if "no_tree" in self.quirks:
+        if "no-tree" in self.quirks:
             raise WdaError("unknown error", "Cannot get 'xml' source of the current application")
         screen = self.phone.observe(screenshot=False)
         masked = max(self.phone.system.window().masked.values(), default=0)
         xml = Source(screen, self.scale, masked, self.quirks).xml(excluded, max_depth)
-        return xml[: len(xml) // 2] if "cut_xml" in self.quirks else xml
+        return xml[: len(xml) // 2] if "cut-xml" in self.quirks else xml
 
     def screenshot(self) -> bytes:
-        if "screenshot_error" in self.quirks:
+        if "screenshot-error" in self.quirks:
             raise WdaError("unable to capture screen", "Cannot take a screenshot within 20000 ms timeout")
-        if "black_screenshot" in self.quirks:
+        if "black-screenshot" in self.quirks:
             Image.new("RGB", self.phone.system.size).save(file := io.BytesIO(), "PNG")
             return file.getvalue()
         png = self.phone.screenshot()
-        return png[: len(png) // 2] if "cut_png" in self.quirks else png
+        return png[: len(png) // 2] if "cut-png" in self.quirks else png
 
     def focus(self) -> tuple[str, Element]:
         """The field that has it, and an id for that."""
-        if "focus_error" in self.quirks:
+        if "focus-error" in self.quirks:
             raise WdaError("unknown error", "Error getting main window kAXErrorServerNotFound")
         if (field := self._field()) is None:
             raise WdaError("no such element", "unable to find an element")
@@ -141,8 +141,8 @@ class VirtualIphone:
         self.phone.act(self._now().touch([e for e in self.alert() if e.clickable][-1]).action)
 
     def touch(self, kind: Kind, body: Body) -> None:
-        if "app_crash" in self.quirks and self.foreground() != SPRINGBOARD:
-            self.quirks.remove("app_crash")
+        if "app-crash" in self.quirks and self.foreground() != SPRINGBOARD:
+            self.quirks.remove("app-crash")
             self.terminate(self.foreground())
             return
         if kind == "long_press" and float(body["duration"]) < _HOLD_S:
@@ -176,13 +176,13 @@ class VirtualIphone:
 
     def keys(self, text: str) -> None:
         if (field := self._field()) is None:
-            if "old_wda" in self.quirks:
+            if "old-wda" in self.quirks:
                 said = "The on-screen keyboard must be present to send keys"
                 raise WdaError(
                     "invalid element state", f'Error Domain=com.facebook.WebDriverAgent Code=1 "{said}"'
                 )
             return
-        if "smart_punctuation" in self.quirks:
+        if "smart-punctuation" in self.quirks:
             text = text.replace("'", "\u2019").replace('"', "\u201d")
         for part in [text] if field.short_id in MULTILINE else re.findall(r"\n|[^\n]+", text):
             is_return = part == "\n" and field.short_id not in MULTILINE
@@ -191,7 +191,7 @@ class VirtualIphone:
     def launch(self, bundle: str) -> None:
         if bundle == SPRINGBOARD:
             self.phone.act(Action("key", key="home"))
-        elif bundle in PACKAGES and "false_launch" not in self.quirks:
+        elif bundle in PACKAGES and "false-launch" not in self.quirks:
             self.phone.act(Action("open_app", app=PACKAGES[bundle]))
 
     def terminate(self, bundle: str) -> bool:

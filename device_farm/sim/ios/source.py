@@ -63,10 +63,10 @@ class Source:
         self._whole = (0, 0, screen.size[0] / scale, screen.size[1] / scale)
         name = apps()[screen.app].name if screen.app in apps() else " "
         self.root = _node(None, "Application", self._whole, label=name)
-        if "old_wda" not in quirks:
+        if "old-wda" not in quirks:
             self.root.attrib.update({"processId": "1281", "bundleId": bundle_of(screen.app)})
         parent = _node(self.root, "Window", self._whole)
-        for _ in range(_DEEP if "deep_tree" in quirks else 2):
+        for _ in range(_DEEP if "deep-tree" in quirks else 2):
             parent = _node(parent, "Other", self._whole)
         self._page(parent)
         _node(_node(self.root, "Window", self._whole, visible=False), "Other", self._whole, visible=False)
@@ -95,7 +95,7 @@ class Source:
             parents[element.depth] = self._element(parents.get(element.depth - 1, top), element)
             if element.scrollable:
                 self._row_scrolled_away(parents[element.depth], in_points(element, self._scale))
-        if "infinite_rect" in self._quirks:
+        if "infinite-rect" in self._quirks:
             for edge in ("inf", str(-(2**63)), "1.797693134862316e+308"):
                 _node(top, "Button", box, label="Nowhere").attrib.update(
                     {"x": edge, "width": edge.lstrip("-")}
@@ -135,7 +135,7 @@ class Source:
         if element.password:
             kind, text = "SecureTextField", "\u2022" * self._masked
         node = _node(parent, kind, box, name=element.short_id, value=text or element.hint)
-        if "old_wda" not in self._quirks:
+        if "old-wda" not in self._quirks:
             node.set("placeholderValue", element.hint)
         return node
 

@@ -183,7 +183,7 @@ def test_a_password_field_has_the_focus_only_once_tapped_and_shows_no_text(rig):
 
 def test_focus_error_is_taken_for_a_password_field(rig):
     phone, agent = at_the_pin(rig)
-    agent.quirks.add("focus_error")
+    agent.quirks.add("focus-error")
     assert phone.observe().named("Payment PIN").focused
 
 
@@ -214,7 +214,7 @@ def test_hot_phone_says_so(rig):
 
 def test_dropped_writes_are_found_out(rig):
     phone, agent = in_field(rig, "Title")
-    agent.quirks.add("dropped_writes")
+    agent.quirks.add("dropped-writes")
     for action in (Action("type", text="a"), Action("key", key="home"), Action("open_app", app=SETTINGS)):
         with pytest.raises(DeviceError, match=r"(?i)restart WebDriverAgent"):
             phone.act(action)
@@ -223,7 +223,7 @@ def test_dropped_writes_are_found_out(rig):
 
 
 def test_false_launch_is_the_rigs_fault_unless_the_app_is_unknown(rig):
-    phone, _ = rig("false_launch")
+    phone, _ = rig("false-launch")
     with pytest.raises(DeviceError, match="did not open"):
         phone.act(Action("open_app", app=SETTINGS))
     with pytest.raises(ActionRefused, match="no app"):
@@ -232,14 +232,14 @@ def test_false_launch_is_the_rigs_fault_unless_the_app_is_unknown(rig):
 
 def test_dead_wda_behind_an_open_port_is_named(rig):
     with pytest.raises(DeviceError, match="stays open without it"):
-        rig("dead_wda")[0].info()
+        rig("dead-wda")[0].info()
 
 
 def test_zero_window_accepts_no_alert(rig):
     phone, agent = opened(rig, SETTINGS, scale=3)
     show_alert(agent)
     alert = phone.observe()
-    agent.quirks.update(["zero_window", "no_tree"])
+    agent.quirks.update(["zero-window", "no-tree"])
     assert phone.observe().size == alert.size and not agent.inputs
     phone.act(alert.touch([e for e in alert.elements if e.clickable][-1]).action)
     assert agent.iphone.phone.system.interruption() is None
@@ -247,7 +247,7 @@ def test_zero_window_accepts_no_alert(rig):
 
 @pytest.mark.parametrize(
     ("quirk", "landed", "said"),
-    [("tap_error", 1, "refused"), ("drop_after_write", 1, "may have"), ("drop_before_write", 0, "may have")],
+    [("tap-error", 1, "refused"), ("drop-after-write", 1, "may have"), ("drop-before-write", 0, "may have")],
 )
 def test_a_tap_whose_fate_is_unknown_is_sent_once(rig, quirk, landed, said):
     phone, agent = opened(rig, SETTINGS, quirk)
@@ -258,13 +258,13 @@ def test_a_tap_whose_fate_is_unknown_is_sent_once(rig, quirk, landed, said):
 
 
 def test_drop_reads_are_tried_again(rig):
-    phone, _ = opened(rig, SETTINGS, "drop_reads")
+    phone, _ = opened(rig, SETTINGS, "drop-reads")
     tap(phone, "Devices")
     assert "Use Bluetooth" in names(phone)
 
 
 def test_old_wda_taps_types_and_names_its_app(rig):
-    phone, agent = opened(rig, NOTES, "old_wda")
+    phone, agent = opened(rig, NOTES, "old-wda")
     with pytest.raises(ActionRefused, match="focus"):
         phone.act(Action("key", key="enter"))
     tap(phone, "New note", "note_title")
@@ -274,7 +274,7 @@ def test_old_wda_taps_types_and_names_its_app(rig):
 
 
 def test_session_goes_home_and_the_app_is_brought_back(rig):
-    phone, agent = rig("session_goes_home")
+    phone, agent = rig("session-goes-home")
     agent.iphone.launch(SETTINGS)
     assert phone.observe().app == SETTINGS
 
@@ -286,13 +286,13 @@ def test_a_running_session_is_joined_so_that_its_app_lives(rig):
 
 
 def test_session_expires_and_each_input_still_lands_once(rig):
-    phone, agent = opened(rig, SETTINGS, "session_expires")
+    phone, agent = opened(rig, SETTINGS, "session-expires")
     tap(phone, "Display", "Navigate up", "Devices")
     assert "Use Bluetooth" in names(phone) and len(agent.inputs) == 3
 
 
 def test_app_crash_shows_and_is_not_hidden_by_a_retry(rig):
-    phone, agent = rig("app_crash")
+    phone, agent = rig("app-crash")
     wda.Client(phone.url).session(SETTINGS)
     tap(phone, "Display")
     assert phone.observe().app == HOME
@@ -306,7 +306,7 @@ def test_app_crash_shows_and_is_not_hidden_by_a_retry(rig):
 def test_slow_source_and_slow_w3c_drag_are_never_met(rig, monkeypatch):
     waits = []
     monkeypatch.setattr(agent_module, "time", type("Clock", (), {"sleep": waits.append}))
-    phone, agent = opened(rig, SETTINGS, "slow_source", "slow_w3c_drag")
+    phone, agent = opened(rig, SETTINGS, "slow-source", "slow-w3c-drag")
     phone.act(SCROLLS["down"])
     assert names(phone) and agent.inputs and not waits
     wda.Client(phone.url).source()
@@ -314,26 +314,26 @@ def test_slow_source_and_slow_w3c_drag_are_never_met(rig, monkeypatch):
 
 
 def test_deep_tree_is_read_to_its_end(rig):
-    phone, _ = rig("deep_tree")
+    phone, _ = rig("deep-tree")
     assert 'label="Notes"' not in wda.Client(phone.url).source()
     assert "Notes" in names(phone)
 
 
 def test_a_tree_at_the_depth_limit_says_so_and_brings_a_screenshot(rig, monkeypatch):
     monkeypatch.setattr("device_farm.sim.ios.source._DEEP", 70)
-    screen = rig("deep_tree")[0].observe(screenshot=False)
+    screen = rig("deep-tree")[0].observe(screenshot=False)
     assert "62 levels" in screen.missing and screen.screenshot
 
 
 def test_infinite_rect_and_rows_scrolled_away_are_left_out(rig):
-    phone, agent = opened(rig, SETTINGS, "infinite_rect")
+    phone, agent = opened(rig, SETTINGS, "infinite-rect")
     agent.iphone.turn("LANDSCAPE")
     source = wda.Client(phone.url).source()
     for label in ("Nowhere", "Scrolled away"):
         assert label in source and label not in names(phone)
 
 
-@pytest.mark.parametrize(("quirk", "said"), [("no_tree", "Cannot get"), ("cut_xml", "cut off")])
+@pytest.mark.parametrize(("quirk", "said"), [("no-tree", "Cannot get"), ("cut-xml", "cut off")])
 def test_a_failed_tree_is_missing_and_not_empty(rig, quirk, said):
     screen = opened(rig, SETTINGS, quirk)[0].observe(screenshot=False)
     assert screen.elements is None and said in screen.missing
@@ -342,19 +342,19 @@ def test_a_failed_tree_is_missing_and_not_empty(rig, quirk, said):
 
 @pytest.mark.parametrize(
     ("quirk", "said"),
-    [("cut_png", "cut off"), ("screenshot_error", "Cannot take"), ("black_screenshot", "black")],
+    [("cut-png", "cut off"), ("screenshot-error", "Cannot take"), ("black-screenshot", "black")],
 )
 def test_a_failed_screenshot_is_missing_and_with_no_tree_an_error(rig, quirk, said):
     phone, agent = rig(quirk)
     screen = phone.observe()
     assert screen.screenshot is None and said in screen.missing and screen.size == (828, 1792)
-    agent.quirks.add("cut_xml")
+    agent.quirks.add("cut-xml")
     with pytest.raises(DeviceError, match=said):
         phone.observe()
 
 
 def test_smart_punctuation_fails_the_step_with_its_cure(rig):
-    phone, _ = in_field(rig, "Title", "smart_punctuation")
+    phone, _ = in_field(rig, "Title", "smart-punctuation")
     with pytest.raises(DeviceError, match="Smart Punctuation"):
         phone.act(Action("type", text="it's"))
 

@@ -38,7 +38,7 @@ def test_the_stock_client_drives_it_at_both_scales(spare_ports):
 
 
 def test_the_stock_client_taps_twice_and_accepts_alerts(rig):
-    phone, agent = rig("tap_error", "zero_window")
+    phone, agent = rig("tap-error", "zero-window")
     client = wda.Client(phone.url).session(SETTINGS)
     with pytest.raises(wda.WDARequestError):
         client.tap(1, 1)
@@ -59,7 +59,7 @@ def test_a_locked_phone_answers_200_and_does_nothing(rig):
 
 
 def test_its_errors_are_worded_as_real_ones(rig, shared_data):
-    phone, agent = rig("old_wda")
+    phone, agent = rig("old-wda")
     request(phone.url, "POST", "/session", '{"capabilities": {}}')
     for name, session, status in (("invalid-session", "gone", 404), ("no-keyboard", agent.session, 400)):
         real = json.loads((shared_data / "wda" / f"error-{name}.json").read_text())["value"]
