@@ -1,17 +1,16 @@
 """Fixtures for every test. No test can reach the user's adb server, or a phone behind it."""
 
 import os
-import random
 import shutil
 import socket
 import subprocess
-import time
-from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import adbutils
 import pytest
 from hypothesis import settings
+
+from device_farm.sim import private_adb
 
 settings.register_profile("quick", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("quick")
@@ -45,40 +44,15 @@ def shared_data():
 @pytest.fixture(scope="session")
 def spare_ports():
     """Call it with a count to get the first of that many free loopback ports in a row."""
-
-    def find(count=1):
-        while True:
-            # Below the range that the system hands to outgoing connections.
-            first = random.SystemRandom().randrange(20_000, 32_000)
-            with suppress(OSError), ExitStack() as stack:
-                for port in range(first, first + count):
-                    stack.enter_context(socket.socket()).bind(("127.0.0.1", port))
-                return first
-
-    return find
+    return private_adb.spare_ports
 
 
 @pytest.fixture(scope="session")
-def adb_server(tmp_path_factory, spare_ports):
+def adb_server():
     """A real adb server of the tests' own, which subprocesses find too. Gives adbutils' client for it."""
-    home, port = tmp_path_factory.mktemp("adb"), spare_ports()
-    with pytest.MonkeyPatch.context() as patch, (home / "log").open("w") as log:
+    with private_adb.private_adb_server(_ADB) as port, pytest.MonkeyPatch.context() as patch:
         patch.setenv("ANDROID_ADB_SERVER_PORT", str(port))
-        own_home = dict.fromkeys(("HOME", "ANDROID_USER_HOME", "TMPDIR"), str(home))
-        command = [_ADB, "-P", str(port), "server", "nodaemon"]
-        server = subprocess.Popen(command, env=os.environ | own_home, stdout=log, stderr=log)
-        try:
-            client, deadline = adbutils.AdbClient(socket_timeout=30), time.monotonic() + 30
-            while True:
-                with suppress(adbutils.AdbError):
-                    client.server_version()
-                    break
-                assert server.poll() is None and time.monotonic() < deadline, (home / "log").read_text()
-                time.sleep(0.05)
-            yield client
-        finally:
-            server.kill()
-            server.wait()
+        yield adbutils.AdbClient(socket_timeout=30)
 
 
 @pytest.fixture

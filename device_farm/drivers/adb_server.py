@@ -3,6 +3,7 @@
 import re
 import socket
 import subprocess
+from contextlib import suppress
 
 import adbutils
 from adbutils.errors import AdbConnectionError, AdbTimeout
@@ -25,9 +26,10 @@ class _Connection(adbutils.AdbConnection):  # type: ignore[misc]
         return connected
 
     def close(self) -> None:
-        # adbutils sleeps for 10 ms here, unless the socket is closed already.
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)  # also ends another thread's read
         self._socket.close()
-        super().close()
+        super().close()  # it sleeps for 10 ms, unless the socket is closed already
 
 
 class AdbServer(adbutils.AdbClient):  # type: ignore[misc]

@@ -32,6 +32,8 @@ MAX_TYPED = 5000
 
 _DUMP_IDLES_S = 1.5
 """`uiautomator dump` itself waits for a second of quiet, so one that takes this long has seen it."""
+_FRESH_S = 0.1
+"""The observation that confirms a text also answers an `observe` that follows within this time."""
 _TAP_MS = 10
 _DOUBLE_TAP_GAP_S = 0.05
 """Android takes two taps less than 40 ms apart for a bounce."""
@@ -71,6 +73,7 @@ class AndroidPhone:
         self._settler = Settler(_DUMP_IDLES_S if driver == "adb" else float("inf"))
         self._seen: Screen | None = None
         """The last observation, until the phone is touched."""
+        self._fresh_until = 0.0
 
     @cached_property
     def _camera(self) -> Camera:
@@ -145,6 +148,9 @@ class AndroidPhone:
 
     def observe(self, *, screenshot: bool = True) -> Screen:
         """The screen once it is still. One that has no tree comes with a screenshot, asked for or not."""
+        fresh, self._fresh_until = time.monotonic() < self._fresh_until, 0.0
+        if fresh and self._seen and screenshot == (self._seen.screenshot is not None):
+            return self._seen
         camera, natural = self._camera, self._natural_size()
         screen = self._settler.settle(lambda: camera.look(natural, screenshot=screenshot))
         self._seen = camera.finish(screen, screenshot=screenshot)
@@ -213,14 +219,15 @@ class AndroidPhone:
                 self._server.paste()
             finally:
                 self._disturb()
-            after = self.observe(screenshot=False)
+            after = self.observe(screenshot=before.screenshot is not None)
             # Or the keyboard would offer the text in the next episode. The paste has been carried out by now.
             with suppress(DeviceError):
                 self._server.copy("")
         else:
             why = "its clipboard does not take the text" if fast else "it is not driven with uiautomator2"
             self._send(android_text.input_command(text, self.serial, why), TIMEOUT_S + len(text) / 20)
-            after = self.observe(screenshot=False)
+            after = self.observe(screenshot=before.screenshot is not None)
+        self._fresh_until = time.monotonic() + _FRESH_S
         android_text.confirm(text, before, after)
 
     def _launcher(self, package: str) -> str:

@@ -42,7 +42,8 @@ def respond(system: System, path: str, body: bytes) -> tuple[str, bytes]:
 
 
 def _call(system: System, method: str, params: list[Any]) -> Any:
-    match [method, *params]:
+    call: list[Any] = [method, *params]
+    match call:
         case ["dumpWindowHierarchy", _, *_]:
             empty = captures.document(f'<hierarchy rotation="{system.rotation}" />', True)
             return captures.hierarchy(system, uiautomator2=True) or empty

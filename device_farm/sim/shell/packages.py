@@ -42,8 +42,8 @@ def pm(system: System, args: list[str], piped: str) -> str:
             return lines("Success")
         case ["grant" | "revoke" as verb, package, permission]:
             return _permit(system, verb, package, permission)
-        case ["install", *flags, path]:
-            return _install(system, path, replace_newer="-d" in flags)
+        case ["install", *rest, path]:
+            return _install(system, path, replace_newer="-d" in rest)
         case ["resolve-activity", *rest]:
             flags, names = options(rest, _INTENT)
             found = apps().get(names[0] if names else LAUNCHER if _asks_for_home(flags) else "")

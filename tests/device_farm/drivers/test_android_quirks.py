@@ -125,7 +125,8 @@ def test_a_server_that_has_died_is_started_again_before_a_tap(rig):
     phone, virtual = rig("uiautomator2")
     action = tap(phone, "Notes")
     phone.close()
-    virtual.system.u2_port = None
+    while virtual.system.u2_port:
+        phone.health()
     phone.act(action)
     assert phone.observe().app == NOTES
 
@@ -213,7 +214,7 @@ def test_a_failed_screenshot_is_missing_with_its_reason(rig, driver, quirk, reas
 def test_a_sleeping_phone_is_told_from_a_protected_screen(rig, driver):
     phone, _ = rig(driver, "asleep")
     assert not phone.health().awake
-    with pytest.raises(DeviceError, match="asleep. Wake it"):
+    with pytest.raises(DeviceError, match=r"asleep\. Wake it"):
         phone.observe()
 
 
@@ -239,7 +240,8 @@ def test_taps_land_and_trees_are_read_all_the_same(rig, driver, quirk):
     assert screen.named("New note").role.endswith("Button")
 
 
-def test_a_dump_that_was_written_late_is_not_taken_for_the_next_screen(rig):
+def test_a_dump_that_was_written_late_is_not_taken_for_the_next_screen(rig, monkeypatch):
+    monkeypatch.setattr(settle, "LIMIT_S", 0.3)
     phone, virtual = rig("adb", "late-dump")
     assert "idle state" in phone.shell("uiautomator dump")[1]
     go(phone, NOTES)

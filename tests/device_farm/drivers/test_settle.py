@@ -1,6 +1,7 @@
 """Settling, on a clock that only looks and sleeps move."""
 
 import io
+from dataclasses import replace
 
 import pytest
 from PIL import Image
@@ -22,10 +23,10 @@ class Clock:
         self.now += seconds
 
 
-def picture(dark=0, kind="PNG", colour="white"):
+def picture(dark=0, kind="PNG", across=200):
     """With this many of its 400 rows dark."""
-    image, file = Image.new("RGB", (200, 400), colour), io.BytesIO()
-    image.paste("black", (0, 0, 200, dark))
+    image, file = Image.new("RGB", (200, 400), "white"), io.BytesIO()
+    image.paste("black", (0, 0, across, dark))
     image.save(file, kind)
     return file.getvalue()
 
@@ -76,7 +77,8 @@ def test_an_input_that_changes_nothing_is_given_a_moment(step):
 
 
 def test_a_cursor_is_not_movement(step):
-    assert step(lambda t: screen("new", dark=round(t * 10) % 2))[1] == 2 * LOOK_S
+    blinks = [replace(screen("new"), screenshot=picture(rows, across=2)) for rows in (0, 20)]
+    assert step(lambda t: blinks[round(t * 10) % 2])[1] == 2 * LOOK_S
 
 
 def test_a_video_under_a_still_tree_is_not_waited_out(step):
