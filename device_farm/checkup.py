@@ -12,7 +12,7 @@ from device_farm.search_field import SETTINGS, changes, open_fresh, search_field
 
 FLAT, LOW = 0.1, 0.3
 WARM_C, HOT_C = 40.0, 45.0
-PLAIN, UNICODE = "Qz7", "你好é😀"
+PLAIN, UNICODE = "Qz7's", "你好é😀"
 
 _CURES = {
     "android": {
@@ -56,9 +56,9 @@ def check_phone(device: Device, info: DeviceInfo) -> list[Check]:
     except DeviceError as error:
         return [failed("connection", error)]
     checks = [_lock(health, cures["lock"]), _battery(health), _heat(health), *_reading(device, cures)]
-    if blocked := [c.name for c in checks if c.status == "fail" and c.name in ("lock", "tree")]:
+    if blocked := [c.name for c in checks if c.status != "pass" and c.name in ("lock", "tree")]:
         return checks + [
-            Check(name, "skip", f"the {blocked[0]} check failed") for name in ("input", "typing")
+            Check(name, "skip", f"the {blocked[0]} check did not pass") for name in ("input", "typing")
         ]
     writing: dict[str, Check] = {}
     try:
@@ -101,7 +101,7 @@ def _reading(device: Device, cures: dict[str, str]) -> Iterator[Check]:
         screen = device.observe()
     except DeviceError as error:
         yield failed("capture", error, cures["capture"])
-        yield Check("tree", "fail", "the screen cannot be read", cures["tree"])
+        yield Check("tree", "skip", "the screen cannot be read")
         return
     if screen.screenshot is None:
         yield Check("capture", "fail", screen.missing, cures["capture"])
@@ -123,24 +123,29 @@ def _writing(device: Device, info: DeviceInfo, cures: dict[str, str]) -> Iterato
             yield Check("input", "fail", f"{did} changed nothing", cures["input"])
             return
         yield Check("input", "pass", f"{did} changed the screen")
-        if search is None:
+        if search is None or not typed(search.after):
             cure = "Open Settings and Contacts once by hand, and answer their prompts."
             yield Check("typing", "warn", "not tested: Settings and Contacts show no search field", cure)
         else:
-            yield _typing(device, cures["typing"])
+            yield _typing(device, info, cures["typing"])
 
 
 def _scrolls(device: Device, app: str) -> bool:
     return open_fresh(device, app).app == app and changes(device, SCROLLS["down"])[1]
 
 
-def _typing(device: Device, cure: str) -> Check:
+def _typing(device: Device, info: DeviceInfo, cure: str) -> Check:
     for text, expected in ((PLAIN, PLAIN), (UNICODE, PLAIN + UNICODE)):
         try:
             device.act(Action("type", text=text))
-        except UntypableText:
-            cure = "For Chinese or emoji, use `flywheel devices add ADDRESS --driver uiautomator2`."
-            return Check("typing", "warn", "plain adb types only ASCII", cure)
+        except UntypableText as error:
+            if text == PLAIN:
+                raise
+            if info.driver == "adb":
+                cure = "For Chinese or emoji, use `flywheel devices add ADDRESS --driver uiautomator2`."
+                return Check("typing", "warn", "plain adb types only ASCII", cure)
+            cure = "Restart the phone and check again; until then, give it tasks whose text is ASCII."
+            return Check("typing", "warn", str(error).rstrip("."), cure)
         if expected not in (held := typed(device.observe(screenshot=False))):
             return Check("typing", "fail", f"typed {expected!r}, and the field holds {''.join(held)!r}", cure)
     return Check("typing", "pass", f"{expected} arrived exactly")

@@ -30,10 +30,9 @@ _LABEL = re.compile(
 
 @dataclass(frozen=True)
 class Search:
-    """A search field that has been tapped."""
+    """A search that has been tapped. If no field is on the screen after that, nothing may be typed."""
 
     app: str
-    before: Screen
     control: Element
     """What was tapped."""
     after: Screen
@@ -101,8 +100,8 @@ def search_field(device: Device, info: DeviceInfo) -> Iterator[Search | None]:
                 after, landed = changes(device, before.touch(control).action)
                 # Stock Android's Settings hands its search to an app of its own.
                 opened += [after.app] if after.app != app and "settings" in after.app else []
+                found = Search(app, control, after, landed)
                 if typed(after) or not landed:
-                    found = Search(app, before, control, after, landed)
                     break
         yield found
     finally:

@@ -18,6 +18,11 @@ from flywheel.phones import connected, holding_unknown, on_each
 from flywheel.progress import Progress, silent
 from flywheel.workspace import Workspace
 
+_NONE_ATTACHED = (
+    "adb sees no phone. Use a data cable, and turn on Developer options > USB debugging. "
+    "A network phone is added by its HOST:PORT, and an iPhone by its http://HOST:8100."
+)
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -48,29 +53,21 @@ def add_devices(
     `driver` and `adb_server` are for the Android phones, and `apps` for the iPhones. Tags, accounts and
     apps are added to those that a phone has. One phone's failure is its outcome, and stops no other.
     """
-    options = _entry("-", tags=tags, accounts=accounts)
-    entries = list(read_fleet(Path(file))) if file else []
-    unusable = []
-    if attached:
-        found = adb_link.attached(adb_server)
-        unusable = [Outcome(p.serial, None, f"{p.serial} is {p.state}. {p.cure}") for p in found if p.cure]
-        addresses = [*addresses, *(p.serial for p in found if not p.cure)]
-    entries += [_entry(address) for address in addresses]
-    _require_phones(entries, unusable, attached)
-    platforms = {entry.route.platform for entry in entries}
-    if apps and "ios" not in platforms and not unusable:
-        raise InputError("Only an iPhone's apps are declared; an Android phone lists its own")
-    if (driver or adb_server) and "android" not in platforms and not attached:
-        raise InputError("A driver and an adb server are for Android phones; leave them out for an iPhone")
-
-    wanted: dict[str, Entry] = {}
-    for entry in entries:
-        if entry.route.platform == "android":
-            update = {"driver": entry.driver or driver, "adb_server": entry.adb_server or adb_server}
-            entry = entry.model_copy(update=update)
-        wanted.setdefault(entry.route.name, entry)
-    known = workspace.devices.known()
-    meet = partial(_meet, known=known, more=options, apps=apps or {})
+    more = _entry("-", tags=tags, accounts=accounts)
+    found = adb_link.attached(adb_server) if attached else []
+    unusable = [
+        Outcome(p.serial, None, f"{p.serial}: adb says “{p.state}”. {p.cure}") for p in found if p.cure
+    ]
+    entries = [
+        *(read_fleet(Path(file)) if file else ()),
+        *_entries(workspace, [*addresses, *(p.serial for p in found if not p.cure)]),
+    ]
+    if not entries and not unusable:
+        raise InputError(
+            _NONE_ATTACHED if attached else "Say which phones: ADDRESS, --all or --file FLEET.yaml"
+        )
+    wanted = _completed(entries, driver, adb_server, apps)
+    meet = partial(_meet, known=workspace.devices.known(), more=more, apps=apps or {})
     met = {entry.route.name: got for entry, got in on_each([*wanted.values()], meet, "adding", progress)}
     return _stored(workspace, {name: met[name] for name in wanted}) + unusable
 
@@ -90,15 +87,31 @@ def _entry(address: str, **given: object) -> Entry:
         raise InputError(explain(error)[1]) from error
 
 
-def _require_phones(entries: list[Entry], unusable: list[Outcome], attached: bool) -> None:
-    if entries or unusable:
-        return
-    if attached:
-        raise InputError(
-            "adb sees no phone. Use a data cable, and turn on Developer options > USB debugging. "
-            "A network phone is added by its HOST:PORT, and an iPhone by its http://HOST:8100."
-        )
-    raise InputError("Say which phones: their addresses, --all, or --file FLEET.yaml")
+def _entries(workspace: Workspace, names: Sequence[str]) -> list[Entry]:
+    """A remote phone may be given by the name that it is listed under."""
+    remote = {phone.name: phone.route for phone in workspace.devices.all() if phone.route.adb_server}
+    return [
+        _entry(route.address, adb_server=route.adb_server) if (route := remote.get(name)) else _entry(name)
+        for name in names
+    ]
+
+
+def _completed(
+    entries: list[Entry], driver: Driver | None, adb_server: str | None, apps: Mapping[str, str] | None
+) -> dict[str, Entry]:
+    """Each phone once, by name, with the options that are for its platform."""
+    platforms = {entry.route.platform for entry in entries}
+    if apps and platforms == {"android"}:
+        raise InputError("Only an iPhone's apps are declared; an Android phone lists its own")
+    if (driver or adb_server) and platforms == {"ios"}:
+        raise InputError("A driver and an adb server are for Android phones; leave them out for an iPhone")
+    wanted: dict[str, Entry] = {}
+    for entry in entries:
+        if entry.route.platform == "android":
+            update = {"driver": entry.driver or driver, "adb_server": entry.adb_server or adb_server}
+            entry = entry.model_copy(update=update)
+        wanted.setdefault(entry.route.name, entry)
+    return wanted
 
 
 def _meet(

@@ -28,7 +28,7 @@ def read_capture(path: Path) -> Screen:
         if image := _IMAGE.search(data, endpos=2000):
             data = data[image.start() :]
             return Screen(check_image(data), screenshot=data, missing="a screenshot has no UI tree")
-        return (ios_tree if _IOS.search(data) else android_tree).read_tree(data)
+        return ios_tree.read_tree(data) if _IOS.search(data) else android_tree.read_tree(data)
     except ValueError as error:
         raise InputError(
             f"{path}: {error}. Give a whole PNG, JPEG, `uiautomator dump` or WebDriverAgent `/source`."

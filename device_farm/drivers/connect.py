@@ -32,6 +32,8 @@ class Route:
                 raise InputError(f"{self.address} is not an iPhone's address; write it as http://HOST:8100")
             if self.driver != "auto" or self.adb_server:
                 raise InputError(f"{self.address} is an iPhone; a driver and an adb server are for Android")
+            if odd := [app for app in self.apps if not re.fullmatch(r"[\w.-]{1,255}", app, re.ASCII)]:
+                raise InputError(f"{odd[0][:80]!r} is not a bundle id, such as com.example.shop")
         elif self.apps:
             raise InputError(f"{self.address} is an Android phone, which lists its own apps; declare none")
 

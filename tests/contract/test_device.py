@@ -23,6 +23,11 @@ def labels(screen):
     return {e.name for e in screen.elements if e.name and screen.box(e)[3] > 0.07}
 
 
+def same_page(one, other):
+    """A row's summary, such as the battery's charge, may have changed."""
+    return len(labels(one) & labels(other)) > 0.7 * len(labels(one) | labels(other))
+
+
 def link(screen):
     """A row of Settings that only opens a page: the lowest in full view with no switch beside it."""
     switches = [screen.box(e) for e in screen.elements if e.checkable]
@@ -56,7 +61,7 @@ def test_the_tree_and_the_screenshot_are_of_one_screen(phone, settings):
     with Image.open(io.BytesIO(screen.screenshot)) as image:
         assert image.convert("RGB").getbbox()
         assert image.width / image.height == pytest.approx(screen.size[0] / screen.size[1], rel=0.01)
-    assert screen.app == settings.app and labels(screen) == labels(settings) and len(labels(screen)) > 2
+    assert screen.app == settings.app and same_page(screen, settings) and len(labels(screen)) > 2
     boxes = [screen.box(element) for element in screen.elements]
     assert all(left < right and top < bottom for left, top, right, bottom in boxes)
     assert max(box[2] for box in boxes) > 0.85 and max(box[3] for box in boxes) > 0.85
@@ -70,7 +75,7 @@ def test_a_tap_opens_a_page_and_back_leaves_it(phone, settings, rig):
     if rig != "own":  # A maker may title a page differently from its row.
         assert row.name in labels(page)
     phone.act(Action("key", key="back"))
-    assert labels(phone.observe(screenshot=False)) == labels(settings)
+    assert same_page(phone.observe(screenshot=False), settings)
 
 
 def test_a_long_press_lands_and_a_stopped_app_opens_on_its_first_page(phone, settings):
@@ -78,17 +83,16 @@ def test_a_long_press_lands_and_a_stopped_app_opens_on_its_first_page(phone, set
     phone.stop_app(settings.app)
     assert phone.observe(screenshot=False).app != settings.app
     phone.act(Action("open_app", app=settings.app))
-    assert labels(phone.observe(screenshot=False)) == labels(settings)
+    assert same_page(phone.observe(screenshot=False), settings)
 
 
-def test_a_swipe_scrolls(phone, settings, rig):
-    page = settings
-    if rig.endswith("upright"):  # Unlike a physical phone's, this first page fits on the screen.
+def test_a_swipe_scrolls(phone, settings):
+    page, (after, changed) = settings, changes(phone, SCROLLS["down"])
+    if not changed:  # Unlike a physical phone's, the virtual phone's first page fits on the screen.
         for name in ("About phone", "Date and time", "Time zone"):
-            phone.act(page.touch(page.named(name)).action)
-            page = phone.observe(screenshot=False)
-    phone.act(SCROLLS["down"])
-    after = phone.observe(screenshot=False)
+            assert page.named(name), "the swipe changed nothing"
+            page, _ = changes(phone, page.touch(page.named(name)).action)
+        after, _ = changes(phone, SCROLLS["down"])
     assert after.app == settings.app and labels(after) - labels(page) and labels(after) & labels(page)
 
 
@@ -137,7 +141,7 @@ def test_a_shell_gives_status_and_output_and_an_iphone_has_none(phone, info):
 @pytest.fixture(scope="class")
 def search(phone, info):
     with search_field(phone, info) as found:
-        if found is None:
+        if found is None or not typed(found.after):
             pytest.fail("Settings and Contacts show no search field; open each once, and answer its prompts")
         assert found.landed
         yield found

@@ -1,9 +1,12 @@
 """`flywheel devices`, on served phones."""
 
 import struct
+import subprocess
+import sys
 import threading
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +19,8 @@ from flywheel.config import FarmSettings
 from flywheel.fleet_file import read_fleet
 from flywheel.phones import holding, slots
 from tests.contract.patience import impatient
+
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
@@ -87,28 +92,52 @@ def test_a_remote_adb_server_is_remembered(flywheel, serve, adb_server, request)
     request.getfixturevalue("no_adb_server")
     flywheel("devices", "add", address, "--adb-server", server)
     assert f"{address}@{server}" in flywheel("devices", "list")
+    assert flywheel("devices", "add", f"{address}@{server}", "--json")[0]["adb_server"] == server
     assert "* Settings" in flywheel("screen", "show", address)
 
 
-@pytest.mark.parametrize(
-    ("platform", "quirk", "check", "cure"),
-    [
-        ("android", "inject-events", "input", "Security settings"),
-        ("android", "locked", "lock", "Stay awake"),
-        ("android", "asleep", "lock", "Stay awake"),
-        ("android", "hot", "heat", "cool"),
-        ("android", "protected-black", "capture", "forbids screenshots"),
-        ("android", "cut-tree", "tree", "UiAutomator"),
-        ("ios", "locked", "lock", "Auto-Lock"),
-        ("ios", "dropped_writes", "input", "WebDriverAgent"),
-        ("ios", "cut_png", "capture", "WebDriverAgent"),
-    ],
-)
-def test_check_names_the_fault_and_its_cure(flywheel, serve, platform, quirk, check, cure):
-    flywheel("devices", "add", *serve(**{platform: 1}, quirks=[quirk]))
-    [phone] = flywheel("devices", "check", "--json", status=1)
-    first = next(c for c in phone["checks"] if c["status"] == "fail")
-    assert first["name"] == check and cure in first["cure"]
+def test_check_names_each_fault_and_its_cure(flywheel, serve):
+    faults = {
+        ("android", "inject-events"): ("input", "Security settings"),
+        ("android", "locked"): ("lock", "Stay awake"),
+        ("android", "asleep"): ("lock", "Stay awake"),
+        ("android", "hot"): ("heat", "cool"),
+        ("android", "protected-black"): ("capture", "forbids screenshots"),
+        ("android", "cut-tree"): ("tree", "UiAutomator"),
+        ("android", "drops-text"): ("typing", "keyboard"),
+        ("ios", "locked"): ("lock", "Auto-Lock"),
+        ("ios", "dropped-writes"): ("input", "WebDriverAgent"),
+        ("ios", "cut-png"): ("capture", "WebDriverAgent"),
+        ("ios", "smart-punctuation"): ("typing", "Smart Punctuation"),
+    }
+    phones = {serve(**{platform: 1}, quirks=[quirk])[0]: (platform, quirk) for platform, quirk in faults}
+    flywheel("devices", "add", *phones)
+    checked = by_address(flywheel("devices", "check", "--json", status=1), "checks")
+    for address, fault in phones.items():
+        first = next(check for check in checked[address] if check["status"] == "fail")
+        assert first["name"] == faults[fault][0] and faults[fault][1] in first["cure"], fault
+
+
+def test_the_first_task_in_the_manual_passes_on_both_platforms(flywheel, serve, tmp_path):
+    page = (ROOT / "docs" / "first-phone.md").read_text(encoding="utf-8")
+    (file := tmp_path / "mine.yaml").write_text(page.partition("```yaml")[2].partition("```")[0])
+    flywheel("devices", "add", *serve(1, 1))
+    assert "2 of 2 tasks are sound" in flywheel("tasks", "check", file)
+
+
+def test_the_contract_suite_can_be_pointed_at_a_phone(serve):
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "tests/contract",
+        "--device",
+        *serve(1),
+        "-vk",
+        "info or tap_opens",
+    ]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0 and done.stdout.count("[own] PASSED") == 2, done.stdout
 
 
 def test_tags_are_kept_added_to_and_replaced_by_a_fleet_file(flywheel, shelf, tmp_path):
