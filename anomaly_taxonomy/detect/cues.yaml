@@ -12,11 +12,11 @@ keyboard:
   packages: [inputmethod, honeyboard, swiftkey, 'baidu\.input', 'sogou\.input', wetype, adbkeyboard]
 panel:
   ids: [dialog, popup, pop up, modal, parent panel, design bottom sheet, interstitial]
-  roles: [dialog]
+  roles: [dialog, elementtypealert, elementtypesheet]
 list:
-  roles: [recyclerview, listview, gridview]
+  roles: [recyclerview, listview, gridview, elementtypetable, elementtypecollectionview]
 spinner:
-  roles: [progressbar, progressindicator]
+  roles: [progressbar, progressindicator, activityindicator]
   ids: [shimmer, skeleton, loading]
 conversation:
   fields: [message, reply, comment, compose, chat, 消息, 回复, 评论, 说点什么]

@@ -93,4 +93,4 @@ def _with_rows(elements: Sequence[Element]) -> Iterator[tuple[Element, bool]]:
 
 
 def _is_control(element: Element) -> bool:
-    return element.editable or element.role.endswith(".Button")
+    return element.editable or element.role.endswith((".Button", "TypeButton"))
