@@ -30,7 +30,8 @@ def hierarchy(system: System, *, uiautomator2: bool = False) -> str | None:
     """None between two windows."""
     if once(system, "drop-during-read"):
         raise Hangup
-    masked, elements = system.window().masked, _elements(system)
+    with system.display.timing.turn:
+        masked, elements = system.window().masked, _elements(system)
     if system.display.between_windows:
         system.display.between_windows = False
         return None

@@ -56,10 +56,11 @@ class Display:
 
     def _now(self) -> tuple[Scene, int]:
         """The scene, and how many pixels it has yet to slide in from the right."""
-        remaining = self.timing.remaining()
-        if remaining is None and self._leaving:
-            return self._leaving, 0
-        return self._system.scene(), math.ceil((remaining or 0) * self._system.size[0] / 2)
+        with self.timing.turn:
+            remaining = self.timing.remaining()
+            if remaining is None and self._leaving:
+                return self._leaving, 0
+            return self._system.scene(), math.ceil((remaining or 0) * self._system.size[0] / 2)
 
 
 def _shifted(element: Element, shift: int) -> Element:

@@ -53,9 +53,9 @@ class Timing:
     def taking(self, seconds: float) -> Iterator[None]:
         """Stretch a block to this long. Other calls get their turn meanwhile, as on a real phone."""
         until = time.monotonic() + seconds
-        with self.turn:
-            yield
-            if (left := until - time.monotonic()) > 0:
+        yield
+        if (left := until - time.monotonic()) > 0:
+            with self.turn:
                 self.turn.wait(left)
 
     def animate(self) -> None:

@@ -30,8 +30,7 @@ def respond(system: System, path: str, body: bytes) -> tuple[str, bytes]:
     except (ValueError, LookupError, TypeError):
         return "200 OK", b'{"jsonrpc":"2.0","id":"null","error":{"code":-32700,"message":"JSON parse error"}}'
     try:
-        with system.display.timing.turn:
-            reply["result"] = _call(system, method, request.get("params") or [])
+        reply["result"] = _call(system, method, request.get("params") or [])
     except NotImplementedError:
         reply["error"] = {"code": -32601, "message": "method not found"}
     except PermissionError as error:
