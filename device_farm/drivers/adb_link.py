@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 import adbutils
@@ -26,6 +25,7 @@ T = TypeVar("T")
 
 _PACKET = struct.Struct("<BI")
 _STDOUT, _STDERR, _EXIT = 1, 2, 3
+_GONE = "not found|offline"
 _CURES = {
     "unauthorized": "Unlock it and accept the “Allow USB debugging?” prompt.",
     "authorizing": "Unlock it and accept the “Allow USB debugging?” prompt.",
@@ -152,7 +152,7 @@ class AdbLink:
             try:
                 return self._select()
             except AdbError as error:
-                if not (re.fullmatch(r".+:\d+", self.serial) and re.search("not found|offline", str(error))):
+                if not (re.fullmatch(r".+:\d+", self.serial) and re.search(_GONE, str(error))):
                     raise
             with self._reconnecting:
                 return self._reconnect()
@@ -174,8 +174,19 @@ class AdbLink:
         return connection
 
     def _reconnect(self) -> adbutils.AdbConnection:
-        with suppress(AdbError):
-            return self._select()  # another thread was first
+        # Another thread may have been first. And the server forgets an address a moment after it has said
+        # so, which can undo the connection that follows.
+        for pause_s in (0, 0.1, 0.5):
+            try:
+                return self._select()
+            except AdbError as error:
+                if not re.search(_GONE, str(error)):
+                    raise
+            time.sleep(pause_s)
+            self._connect()
+        return self._select()
+
+    def _connect(self) -> None:
         # The server keeps a dropped address listed as offline, and calls that "already connected".
         self._client.disconnect(self.serial)
         try:
@@ -187,7 +198,6 @@ class AdbLink:
                 f"{self.serial} cannot be reached: {answer.strip()}. Check that the phone is on this network "
                 "and listens on that port (`adb tcpip 5555`, or Wireless debugging)."
             )
-        return self._select()
 
     def timed_out(self, command: str, timeout_s: float) -> DeviceError:
         return DeviceError(

@@ -240,6 +240,14 @@ def test_taps_land_and_trees_are_read_all_the_same(rig, driver, quirk):
     assert screen.named("New note").role.endswith("Button")
 
 
+@both_paths
+def test_a_single_look_that_finds_no_root_is_made_again(rig, driver):
+    phone, virtual = rig(driver)
+    phone.observe()
+    virtual.system.display.between_windows = True
+    assert phone.observe().named("Notes")
+
+
 def test_a_dump_that_was_written_late_is_not_taken_for_the_next_screen(rig, monkeypatch):
     monkeypatch.setattr(settle, "LIMIT_S", 0.3)
     phone, virtual = rig("adb", "late-dump")
