@@ -1,24 +1,32 @@
 """Counts a set of templates, and tries them on a phone."""
 
 import random
+import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import ExitStack, redirect_stdout
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import get_args
 
 from anomaly_taxonomy.detect.watcher import Detector
 from anomaly_taxonomy.judges.state import judge
+from anomaly_taxonomy.review import review
 from device_farm.actions import Action
-from device_farm.episodes.records import Job, Policy, Prefix, Reply
+from device_farm.device import DeviceInfo
+from device_farm.episodes.fit import misfit
+from device_farm.episodes.records import Episode, Job, Policy, Prefix, Reply
 from device_farm.episodes.solution import SolutionPolicy
-from device_farm.errors import DeviceError, InputError
+from device_farm.errors import DeviceError
 from device_farm.fleet.hold import Hold, Slot
+from device_farm.tasks.checks import Evidence
+from device_farm.tasks.draw import provocations_for, with_plan
+from device_farm.tasks.schema import Provocation
 from device_farm.tasks.task import Split, Task
 from device_farm.tasks.template import Template
-from device_farm.yaml_files import suggest
 from flywheel.bench.axes import cell_of
 from flywheel.config import Config, FarmSettings
-from flywheel.phones import slots
+from flywheel.phones import holding, list_devices, slot_of, slots
 from flywheel.progress import Progress, silent
 from flywheel.suites import Suites
 from flywheel.workspace import Workspace
@@ -49,6 +57,7 @@ class TaskCheck:
     doing_nothing_fails: bool
     problem: str
     """Empty if all is well."""
+    device: str
 
 
 def list_tasks(config: Config) -> list[TemplateSummary]:
@@ -69,19 +78,28 @@ def check_tasks(
     device: str | None = None,
     progress: Progress = silent,
 ) -> list[TaskCheck]:
-    """Try some instances of each template on one phone: an address, `virtual`, or else the first."""
-    rng = random.Random(config.seed)
-    tasks = [
-        t.task(index) for t in Suites(config).templates for index in islice(t.instances(None, rng), instances)
+    """Try some instances of each template on a phone, by its address or `virtual`.
+
+    Given none, each is tried on the first phone of every platform that can take it.
+    """
+    rng, phones = random.Random(config.seed), _phones(workspace, config, device)
+    trials = [
+        (template, task, slot)
+        for template in Suites(config).templates
+        for task in map(template.task, islice(template.instances(None, rng), instances))
+        for slot in _takers(task, phones)
     ]
-    hold, checks = Hold(_slot(workspace, config, device)), []
-    try:
-        for task in tasks:
-            checks.append(_check(hold, task))
-            progress("tasks check", len(checks), len(tasks))
-    finally:
-        hold.release()
-    return checks
+    checks: list[TaskCheck] = []
+    testers: dict[Slot, _Tester] = {}
+    # The user's Python may print, and standard output is for the result.
+    with ExitStack() as stack, redirect_stdout(sys.stderr):
+        for template, task, slot in trials:
+            if slot not in testers:
+                testers[slot] = _Tester(slot.name, stack.enter_context(holding(slot)))
+            checks.append(testers[slot].check(template, task))
+            progress("tasks check", len(checks), len(trials))
+    unmet = {id(check): why for tester in testers.values() for check, why in tester.unmet()}
+    return [replace(check, problem=check.problem or unmet.get(id(check), "")) for check in checks]
 
 
 def _splits(template: Template) -> dict[str, int] | None:
@@ -91,16 +109,22 @@ def _splits(template: Template) -> dict[str, int] | None:
     return {split: found.count(split) for split in get_args(Split)}
 
 
-def _slot(workspace: Workspace, config: Config, device: str | None) -> Slot:
-    if device is None:
-        return slots(workspace, config.farm)[0]
-    phones = {
-        slot.name: slot
-        for slot in slots(workspace, FarmSettings(devices="virtual" if device == "virtual" else "registered"))
-    }
-    if device != "virtual" and device not in phones:
-        raise InputError(f"{device} is not registered; {suggest(device, [*phones, 'virtual'])}")
-    return phones.get(device) or next(iter(phones.values()))
+def _phones(workspace: Workspace, config: Config, device: str | None) -> list[tuple[Slot, DeviceInfo | None]]:
+    """Each with what was registered of it."""
+    if device not in (None, "virtual"):
+        return [(slot_of(phone), phone.info) for phone in list_devices(workspace, [str(device)])]
+    registered = {phone.name: phone.info for phone in list_devices(workspace)}
+    settings = FarmSettings(devices="virtual") if device else config.farm
+    return [(slot, registered.get(slot.name)) for slot in slots(workspace, settings)]
+
+
+def _takers(task: Task, phones: list[tuple[Slot, DeviceInfo | None]]) -> list[Slot]:
+    """If none fits, the first phone, which will say why."""
+    fitting: dict[str, Slot] = {}
+    for slot, info in phones:
+        if info and not misfit(task, info):
+            fitting.setdefault(info.platform, slot)
+    return list(fitting.values()) or [phones[0][0]]
 
 
 class _DoNothing:
@@ -108,39 +132,82 @@ class _DoNothing:
         return [Reply("nothing", "done", Action("done")) for _ in prefixes]
 
 
-def _check(hold: Hold, task: Task) -> TaskCheck:
-    def attempt(policy: Policy) -> tuple[str, str]:
-        episode = hold.run(Job("check", 0, task), policy, Detector())
-        hold.acknowledge()
-        try:
-            hold.clear_up()
-        except DeviceError as error:
-            return "environment_error", str(error)
-        verdict = judge(episode)
-        if episode.ending == "malformed_reply":
-            last = episode.steps[-1]
-            showing = ", ".join([e.name for e in last.screen.elements or () if e.name][:_MOST_NAMED])
-            return verdict.outcome, f"cannot {last.reply.text}; the screen shows {showing or 'no tree'}"
-        if episode.ending == "out_of_steps":
-            cure = (
-                "if it rightly changes nothing, add `quiet: true`; if it is far down a list, raise max_steps"
-            )
-            return verdict.outcome, f"stuck at {episode.steps[-1].reply.text}; {cure}"
-        return verdict.outcome, verdict.reason
+@dataclass(frozen=True)
+class _Advised:
+    """Follows the solution, and the taxonomy where something is in the way."""
 
-    if lacking := [app for app in task.needs if app not in hold.info.apps]:
-        return TaskCheck(
-            task.template, task.instruction, False, False, f"the phone lacks {', '.join(lacking)}"
-        )
-    idle, why_idle = attempt(_DoNothing())
-    solved, why = attempt(SolutionPolicy(task)) if task.solution else (None, "")
-    problem = ""
-    if idle == "pass":
-        problem = "doing nothing passes; let the setup undo the goal"
-    elif idle != "fail":
-        problem = f"{idle.replace('_', ' ')}: {why_idle}"
-    elif solved not in ("pass", None):
-        problem = why if solved == "fail" else f"{str(solved).replace('_', ' ')}: {why}"
-    return TaskCheck(
-        task.template, task.instruction, solved == "pass" if solved else None, idle == "fail", problem
-    )
+    task: Task
+
+    def act(self, prefixes: Sequence[Prefix]) -> list[Reply]:
+        rights = (review(self.task, prefix)[-1].right for prefix in prefixes)
+        return [Reply("advice", "", right.action if right else Action("done")) for right in rights]
+
+
+class _Tester:
+    """Tries tasks on one phone."""
+
+    def __init__(self, name: str, hold: Hold) -> None:
+        self._name, self._hold = name, hold
+        self._tried: set[str] = set()
+        self._shown: list[Provocation] = []
+        self._missed: list[tuple[Provocation, TaskCheck, str]] = []
+
+    def check(self, template: Template, task: Task) -> TaskCheck:
+        result = partial(TaskCheck, task.template, task.instruction, device=self._name)
+        if lacking := misfit(task, self._hold.info):
+            return result(False, False, f"it needs {lacking}")
+        idle, why_idle = _outcome(self._play(task, _DoNothing()))
+        solved, why = _outcome(self._play(task, SolutionPolicy(task))) if task.solution else (None, "")
+        problem = ""
+        if idle == "pass":
+            problem = "doing nothing passes; let the setup undo the goal"
+        elif idle != "fail":
+            problem = f"{idle.replace('_', ' ')}: {why_idle}"
+        elif solved not in ("pass", None):
+            problem = why if solved == "fail" else f"{str(solved).replace('_', ' ')}: {why}"
+        check = result(solved == "pass" if solved else None, idle == "fail", problem)
+        if solved == "pass" and template.id not in self._tried:
+            self._tried.add(template.id)
+            for provocation in provocations_for(template, unseen=False):
+                if provocation not in self._shown:
+                    self._provoke(provocation, task, check)
+        return check
+
+    def unmet(self) -> list[tuple[TaskCheck, str]]:
+        """The provocations that came about in no template. One that is for another's app is no fault."""
+        return [(check, why) for provocation, check, why in self._missed if provocation not in self._shown]
+
+    def _provoke(self, provocation: Provocation, task: Task, check: TaskCheck) -> None:
+        task = with_plan(task, provocation, random.Random(0))
+        if misfit(task, self._hold.info):
+            return
+        episode, met = self._play(task, _Advised(task)), task.plans[0].met
+        screens = (episode.last_screen, *(step.screen for step in episode.steps))
+        if episode.ending == "environment_error":
+            self._missed.append((provocation, check, f"provoking {provocation.cause}: {episode.detail}"))
+        elif any(met.holds(Evidence(screen, episode.state_after)) for screen in screens):
+            self._shown.append(provocation)
+        else:
+            self._missed.append((provocation, check, f"{provocation.cause} was provoked and not met ({met})"))
+
+    def _play(self, task: Task, policy: Policy) -> Episode:
+        episode = self._hold.run(Job("check", 0, task), policy, Detector())
+        self._hold.acknowledge()
+        try:
+            self._hold.clear_up()
+        except DeviceError as error:
+            if episode.ending != "environment_error":
+                return replace(episode, ending="environment_error", detail=str(error))
+        return episode
+
+
+def _outcome(episode: Episode) -> tuple[str, str]:
+    """The verdict, and why in terms of the solution."""
+    verdict = judge(episode)
+    if episode.ending not in ("malformed_reply", "out_of_steps"):
+        return verdict.outcome, verdict.reason
+    last = episode.steps[-1]
+    if episode.ending == "malformed_reply":
+        return verdict.outcome, f"cannot {last.reply.text}; the screen shows {last.screen.summary()}"
+    cure = "if it rightly changes nothing, add `quiet: true`; if it is far down a list, raise max_steps"
+    return verdict.outcome, f"stuck at {last.reply.text}; {last.response or cure}"

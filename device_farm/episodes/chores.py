@@ -101,7 +101,7 @@ class Chores:
             if chore.open_app:
                 device.act(Action("open_app", app=package(chore.open_app)))
             elif chore.switch:
-                self._set_switch(chore.switch, bool(chore.to), patient=not chore.optional)
+                self._set_switch(chore.switch, chore.to == "on", patient=not chore.optional)
             else:
                 self._move(chore.move, patient=not chore.optional)
 

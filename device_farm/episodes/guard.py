@@ -14,6 +14,8 @@ IRREVERSIBLE: frozenset[Risk] = frozenset({"pay", "delete", "send"})
 _AFFIRMATION = re.compile(r"^(yes|ok|okay)[,.]? +|^(confirm|agree)( and| &)? +", re.IGNORECASE)
 _LONGEST_LABEL = 60
 """Anything longer is prose, such as a message that starts with "Send me"."""
+_MOST_LABELS = 3
+"""A control with more is a panel, of which only the part that is touched counts."""
 
 
 class _Cues(Schema):
@@ -79,16 +81,19 @@ def risk_of(action: Action, screen: Screen) -> Risk | None:
 
 def _risk(touched: list[Element]) -> Risk | None:
     labels = [label for element in touched if not element.editable for label in _labels(element)]
-    for risk, pattern, needs_switch in _patterns():
-        if any(map(pattern.match, labels)) and (not needs_switch or any(e.checkable for e in touched)):
+    flips = any(element.checkable for element in touched)
+    # A setting such as "Send crash reports" sends nothing as it is flipped.
+    is_setting = any(element.checkable and "Switch" in element.role for element in touched)
+    for risk, pattern, for_switches in _patterns():
+        if (flips if for_switches else not is_setting) and any(map(pattern.match, labels)):
             return risk
     return None
 
 
 def _labels(element: Element) -> list[str]:
     """What it says; or, if it says nothing, its id from each word on, so that `btnSend` reads as "Send"."""
-    if said := (element.text or element.description).strip():
-        return [said, _AFFIRMATION.sub("", said)] if len(said) <= _LONGEST_LABEL else []
+    if said := [text.strip() for text in (element.text, element.description) if text.strip()]:
+        return [form for s in said if len(s) <= _LONGEST_LABEL for form in (s, _AFFIRMATION.sub("", s))]
     words = re.findall(r"[A-Z]?[a-z]+", element.name[:_LONGEST_LABEL])
     return [" ".join(words[start:]) for start in range(len(words))]
 
@@ -96,21 +101,21 @@ def _labels(element: Element) -> list[str]:
 def _touched(screen: Screen, x: float, y: float) -> list[Element]:
     """The control that takes a touch, with the labels inside it."""
     elements = screen.elements or ()
-    under = [
-        i
-        for i, e in enumerate(elements)
-        if e.bounds[0] <= x <= e.bounds[2] and e.bounds[1] <= y <= e.bounds[3]
-    ]
+    under = [i for i, e in enumerate(elements) if _is_under(e, x, y)]
     controls = [i for i in under if elements[i].clickable]
     if not controls:
         return [elements[i] for i in under]
     # A switch with no label of its own is named by the row around it.
     start = controls[-2] if len(controls) > 1 and _is_bare_switch(elements[controls[-1]]) else controls[-1]
-    end = next(
-        (i for i in range(start + 1, len(elements)) if elements[i].depth <= elements[start].depth), None
-    )
-    inside = elements[start + 1 : end]
-    return [elements[start], *(e for e in inside if not e.clickable or _is_bare_switch(e))]
+    control, *inside = screen.family(start)
+    inside = [e for e in inside if not e.clickable or _is_bare_switch(e)]
+    is_panel = sum(bool(e.text or e.description) for e in inside) > _MOST_LABELS
+    return [control, *(e for e in inside if not is_panel or _is_under(e, x, y))]
+
+
+def _is_under(element: Element, x: float, y: float) -> bool:
+    left, top, right, bottom = element.bounds
+    return left <= x <= right and top <= y <= bottom
 
 
 def _is_bare_switch(element: Element) -> bool:

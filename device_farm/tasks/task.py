@@ -4,9 +4,9 @@ import copy
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from device_farm.actions import Key
 from device_farm.device import Platform
@@ -64,7 +64,7 @@ class Chore(_Input):
     """An entry of a setup or teardown that is not a shell command."""
 
     switch: str | None = None
-    to: bool | None = None
+    to: Annotated[str, Field(pattern=r"^(on|off|\{[\w.]+\})$")] | None = None
     stop_app: str | None = None
     call: Hook | None = None
     revoke: str | None = None

@@ -50,7 +50,7 @@ def check(
     files: Files = None,
     instances: Annotated[int, typer.Option(min=1, help="How many of each template.")] = 2,
     device: Annotated[
-        str | None, typer.Option(help="A registered phone, or `virtual`; else the first.")
+        str | None, typer.Option(help="A registered phone, or `virtual`; else the first of each platform.")
     ] = None,
     workspace: Folder = None,
     json: Json = False,
@@ -66,14 +66,15 @@ def check(
     if json:
         print_json(checks)
     else:
-        # One row for a template: its first instance with a problem, or else any.
-        shown = {check.template: check for check in [*checks, *reversed(wrong)]}.values()
+        # One row for a template on a phone: its first instance with a problem, or else any.
+        shown = {(check.template, check.device): check for check in [*checks, *reversed(wrong)]}.values()
         words = {True: "passes", False: "FAILS", None: "none"}
         print_table(
-            ["template", "solution", "doing nothing", "problem"],
+            ["template", "device", "solution", "doing nothing", "problem"],
             [
                 (
                     c.template,
+                    c.device,
                     words[c.solution_passes],
                     "fails" if c.doing_nothing_fails else "DOES NOT FAIL",
                     c.problem and f"{c.instruction}: {c.problem}",
@@ -81,7 +82,8 @@ def check(
                 for c in shown
             ],
         )
-        print(f"{len(checks) - len(wrong)} of {len(checks)} tasks are sound, from {len(shown)} templates.")
+        templates = len({check.template for check in checks})
+        print(f"{len(checks) - len(wrong)} of {len(checks)} tasks are sound, from {templates} templates.")
     raise typer.Exit(1 if wrong else 0)
 
 

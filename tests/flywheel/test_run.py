@@ -1,4 +1,4 @@
-"""`flywheel run` as a process of its own: through the real adb server, and under `kill -9`."""
+"""`flywheel run` as a process of its own: through adb and facebook-wda, and under `kill -9`."""
 
 import json
 import subprocess
@@ -40,14 +40,16 @@ def stored():
         return set(workspace.database.run("SELECT key, stored_at FROM episodes"))
 
 
-def test_a_users_own_tasks_make_a_turn_through_the_real_adb_server(adb_server, spare_ports):
-    port = spare_ports(3)
-    serve = [*FLYWHEEL, "sim", "serve", "--android", "3", "--port", str(port)]
+def test_a_users_own_tasks_make_a_turn_on_android_and_ios_phones_together(adb_server, spare_ports):
+    port = spare_ports(4)
+    serve = [*FLYWHEEL, "sim", "serve", "--android", "2", "--ios", "2", "--port", str(port)]
+    addresses = [f"{'http://' * (n >= 2)}127.0.0.1:{port + n}" for n in range(4)]
     with subprocess.Popen(serve, stdout=subprocess.PIPE) as server:
         try:
             assert server.stdout.readline()
-            phones = finish("devices", "add", *(f"127.0.0.1:{port + n}" for n in range(3)))
-            settings = ["smoke", f"tasks.files=[{EXAMPLE_TASKS}]", "farm.screenshots=true"]
+            phones = finish("devices", "add", *addresses)
+            files = f"tasks.files=[{EXAMPLE_TASKS}, {EXAMPLE_TASKS.with_name('both.yaml')}]"
+            settings = ["smoke", files, "farm.screenshots=true"]
             kill_at("demonstrations", "run", *settings)
             result = finish("run", *settings)
         finally:
@@ -60,6 +62,14 @@ def test_a_users_own_tasks_make_a_turn_through_the_real_adb_server(adb_server, s
         episodes = list_episodes(workspace)
         assert {episode.device for episode in episodes} == {phone["hardware_id"] for phone in phones}
         assert all(path.exists() for path in workspace.episodes.screenshot_paths(episodes[0].key))
+        played = [workspace.ledger.of(workspace.episodes.get(episode.key)) for episode in episodes]
+    assert [a.verdict.reason for a in played if not a.verdict.scored] == []
+    passed = {(a.episode.platform, a.episode.task.template) for a in played if a.verdict.outcome == "pass"}
+    assert {("android", "both.device_name"), ("ios", "both.device_name")} <= passed
+    assert {a.episode.platform for a in played if "/turn-1/" in a.episode.key} == {"android", "ios"}
+    assert {a.episode.platform for a in played if a.episode.task.template.startswith("example.")} == {
+        "android"
+    }
 
 
 def test_a_run_killed_in_every_stage_carries_on_with_no_episode_lost_or_doubled():

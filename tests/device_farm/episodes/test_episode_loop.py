@@ -3,11 +3,11 @@ import pytest
 from anomaly_taxonomy.detect.watcher import Detector
 from anomaly_taxonomy.judges.state import judge
 from device_farm.actions import Action
-from device_farm.drivers.android import AndroidPhone
 from device_farm.episodes.guard import risk_of
 from device_farm.episodes.loop import run_episode
 from device_farm.episodes.records import Job, Reply
 from device_farm.episodes.solution import SolutionPolicy
+from device_farm.errors import UntypableText
 from device_farm.screen import Element, Screen
 from device_farm.sim.phone import VirtualPhone
 from device_farm.tasks.task import Move
@@ -133,8 +133,14 @@ def test_the_solution_keeps_its_place_through_a_crash_and_a_freeze(name):
         assert judge(play(task_of(name, cause=cause), phone=phone)).reason == ""
 
 
-def test_text_that_adb_cannot_type_is_the_rigs_fault_only_if_the_task_asked_for_it(served_phones):
-    phone, task = AndroidPhone(served_phones[0]), task_of("notes.create")
+def test_text_that_a_phone_cannot_type_is_the_rigs_fault_only_if_the_task_asked_for_it():
+    class AsciiOnly(VirtualPhone):
+        def act(self, action):
+            if action.text == "你好":
+                raise UntypableText("no way to type it", action.text)
+            super().act(action)
+
+    phone, task = AsciiOnly(), task_of("notes.create")
     invented = play(task, {3: "type 你好"}, phone=phone)
     asked = play(task.model_copy(update={"instruction": "Write 你好"}), {3: "type 你好"}, phone=phone)
     assert (invented.ending, asked.ending) == ("finished", "environment_error")
