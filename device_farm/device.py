@@ -62,3 +62,6 @@ class Device(Protocol):
         """End the app, so that it next opens on its first page. It keeps its data."""
 
     def health(self) -> Health: ...
+
+    def close(self) -> None:
+        """Stop what the driver started on the phone, so that other tools can use it. It never raises."""

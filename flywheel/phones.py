@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
 from anomaly_taxonomy.detect.watcher import Detector
 from device_farm.device import Device
-from device_farm.drivers.connect import Route, disconnect, tidy
+from device_farm.drivers.connect import Route, tidy
 from device_farm.drivers.registered import RegisteredPhone
 from device_farm.errors import DeviceError, InputError
 from device_farm.fleet.farm import Farm, open_farm
@@ -87,9 +87,8 @@ def _set_paused(workspace: Workspace, phones: list[Registration], paused: bool) 
 
 
 def slot_of(phone: Registration) -> Slot:
-    return Slot(
-        phone.name, partial(RegisteredPhone, phone.route, phone.info.hardware_id, phone.declared_accounts)
-    )
+    connect = partial(RegisteredPhone, phone.route, phone.info.hardware_id, phone.declared_accounts)
+    return Slot(phone.name, connect, hardware_id=phone.info.hardware_id)
 
 
 def slots(workspace: Workspace, settings: FarmSettings) -> list[Slot]:
@@ -116,7 +115,6 @@ def holding(slot: Slot) -> Iterator[Hold]:
     try:
         yield hold
     finally:
-        disconnect(hold.device)
         hold.release()
 
 
@@ -126,14 +124,9 @@ def holding_unknown(route: Route) -> AbstractContextManager[Hold]:
     return holding(Slot(route.name, plain.connect))
 
 
-@contextmanager
-def connected(route: Route) -> Iterator[Device]:
+def connected(route: Route) -> AbstractContextManager[Device]:
     """For a phone that is already held."""
-    device = route.connect()
-    try:
-        yield device
-    finally:
-        disconnect(device)
+    return closing(route.connect())
 
 
 def on_each(

@@ -53,8 +53,8 @@ def run(workspace: Workspace, config: Config, progress: Progress = silent) -> Ru
         if done <= config.turns:
             _check_supply(suites, config)
             with farm_of(workspace, config.farm) as farm:
-                for template in suites.templates:
-                    farm.require(template.task(0))
+                for task in suites.examples():
+                    farm.require(task)
                 loop = Loop(name, Collector(workspace, farm, config, progress), suites)
                 for number in range(done, config.turns + 1):
                     _announce(loop.turn(number))

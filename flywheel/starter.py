@@ -23,8 +23,7 @@ def init_workspace(workspace: Workspace) -> list[Path]:
         workspace.folder / CONFIG_FILE: (_HEADER + "\n" + "\n".join(_commented(Config())) + "\n").encode()
     }
     files |= {
-        workspace.folder / "tasks" / example.name: example.read_bytes()
-        for example in _EXAMPLES.glob("*.yaml")
+        workspace.folder / "tasks" / example.name: example.read_bytes() for example in _EXAMPLES.glob("*.*")
     }
     new = [path for path in files if not path.exists()]
     for path in new:

@@ -52,12 +52,6 @@ class Route:
         return AndroidPhone(self.address, driver=self.driver, adb_server=self.adb_server)
 
 
-def disconnect(device: Device) -> None:
-    """Stop what the driver started on the phone, so that other tools can use it."""
-    if close := getattr(device, "close", None):
-        close()
-
-
 def platform_of(address: str) -> Platform:
     return "ios" if "://" in address else "android"
 

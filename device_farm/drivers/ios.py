@@ -85,6 +85,9 @@ class IosPhone:
             "Give the task setup, checks and teardown in Python or on the screen."
         )
 
+    def close(self) -> None:
+        """WebDriverAgent is the user's to stop, and ending its session could close an app."""
+
     def stop_app(self, package: str) -> None:
         if package == HOME:
             return

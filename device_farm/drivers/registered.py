@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from device_farm.actions import Action
 from device_farm.device import DeviceInfo, Health
-from device_farm.drivers.connect import Route, disconnect
+from device_farm.drivers.connect import Route
 from device_farm.errors import DeviceError
 from device_farm.screen import Screen
 
@@ -41,4 +41,4 @@ class RegisteredPhone:
         return self._device.health()
 
     def close(self) -> None:
-        disconnect(self._device)
+        self._device.close()

@@ -29,6 +29,8 @@ class Slot:
     connect: Callable[[], Device]
     private: bool = False
     """The phone lives and dies with its holder, so no one else could take it."""
+    hardware_id: str | None = None
+    """If it is known, the phone is locked before its driver starts, which could disturb another holder."""
 
 
 @dataclass(frozen=True)
@@ -47,22 +49,28 @@ class Hold:
 
     def __init__(self, slot: Slot) -> None:
         self.device = slot.connect()
-        self.info = self.device.info()
         self._lock: FileLock | None = None
         self._note: Path | None = None
         self._begun: Path | None = None
         self._debt: _Debt | None = None
-        if slot.private:
-            return
+        try:
+            if not slot.private:
+                self._take(slot.name, slot.hardware_id or self.device.info().hardware_id)
+            self.info = self.device.info()
+        except BaseException:
+            self.release()
+            raise
+
+    def _take(self, name: str, hardware_id: str) -> None:
         folder = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "phone-flywheel"
         folder.mkdir(parents=True, exist_ok=True)
-        self._note = folder / f"{digest(self.info.hardware_id):016x}.json"
+        self._note = folder / f"{digest(hardware_id):016x}.json"
         self._lock = FileLock(self._note.with_suffix(".lock"), thread_local=False)
         try:
             self._lock.acquire(timeout=_PATIENCE_S)
         except Timeout as error:
             raise DeviceError(
-                f"{slot.name} is held by another flywheel command; wait for it, or stop it"
+                f"{name} is held by another flywheel command; wait for it, or stop it"
             ) from error
         if self._note.exists():
             self._debt = _DEBT.validate_json(self._note.read_bytes())
@@ -125,5 +133,6 @@ class Hold:
             self._note.unlink(missing_ok=True)
 
     def release(self) -> None:
+        self.device.close()
         if self._lock:
             self._lock.release()

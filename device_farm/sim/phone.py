@@ -93,6 +93,9 @@ class VirtualPhone:
             case _:
                 raise ActionRefused(f"{action.kind} is not something that a phone does")
 
+    def close(self) -> None:
+        """It holds nothing but memory."""
+
     def stop_app(self, package: str) -> None:
         with self.system.display.timing.turn:
             self.system.stop(package)

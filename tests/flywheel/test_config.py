@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from flywheel.api import InputError, Workspace, init_workspace
+from flywheel.api import InputError, Workspace, init_workspace, list_tasks
 from flywheel.config import Config, load_config
 
 
@@ -47,3 +47,9 @@ def test_the_written_config_changes_nothing_as_it_is_or_with_every_line_uncommen
         file.write_text(re.sub(r"(?m)^( *)# (\w+: )", r"\1\2", file.read_text()))
         assert workspace.config().model_dump(exclude={"farm"}) == load_config().model_dump(exclude={"farm"})
         assert init_workspace(workspace) == [] and "\nturns: 3" in file.read_text()
+
+
+def test_the_written_example_tasks_load():
+    with Workspace() as workspace:
+        init_workspace(workspace)
+        assert list_tasks(workspace.config(None, [f"tasks.files={workspace.folder / 'tasks'}"]))

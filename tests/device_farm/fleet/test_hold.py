@@ -50,3 +50,12 @@ def test_a_phone_is_dirty_until_its_teardown_succeeds():
     assert run(held, task).ending == "environment_error"
     phone.shell("echo >/sdcard/flag")
     assert run(held, task).ending == "finished"
+
+
+def test_a_phone_that_another_holds_is_not_even_asked_who_it_is(monkeypatch):
+    monkeypatch.setattr(hold_module, "_PATIENCE_S", 0)
+    first, asked = hold(FaultyPhone()), []
+    monkeypatch.setattr(FaultyPhone, "info", asked.append)
+    with pytest.raises(DeviceError, match="held by another"):
+        Hold(Slot("wifi", FaultyPhone, hardware_id=first.info.hardware_id))
+    assert asked == []
