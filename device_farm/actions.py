@@ -7,7 +7,8 @@ Kind = Literal[
     "tap", "double_tap", "long_press", "swipe", "type", "key", "open_app", "wait",
     "ask_user", "answer", "done", "hand_off",
 ]  # fmt: skip
-Key = Literal["back", "home", "enter", "recents"]
+Key = Literal["back", "home", "enter", "recents", "clear"]
+"""`clear` empties the field that has the focus."""
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as fractions of the screen."""
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from device_farm.errors import InputError
 
-_CURE = "install it with `pip install 'phone-flywheel[ocr]'`"
+_CURE = "in the clone, run `pip install '.[ocr]'`"
 _MODELS = {"Det": "*_det_*.onnx", "Cls": "*_cls_*.onnx", "Rec": "*_rec_*.onnx"}
 _ONE_AT_A_TIME = threading.Lock()
 

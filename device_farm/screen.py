@@ -1,10 +1,13 @@
 """What an agent sees."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from device_farm.actions import Action, Box, Kind, Target
+
+_KEYBOARDS = re.compile(r"inputmethod|honeyboard|swiftkey|(baidu|sogou)\.input|wetype|adbkeyboard")
 
 
 class Element(NamedTuple):
@@ -35,6 +38,10 @@ class Element(NamedTuple):
     @property
     def short_id(self) -> str:
         return self.resource_id.rpartition("/")[2]
+
+    @property
+    def on_keyboard(self) -> bool:
+        return self.role == "XCUIElementTypeKey" or _KEYBOARDS.search(self.package) is not None
 
     @property
     def name(self) -> str:
@@ -88,6 +95,10 @@ class Screen:
     def _content(self) -> list[Element]:
         bar = self.size[1] * 0.07
         return [e for e in self.elements or () if e.bounds[3] > bar or e.package != "com.android.systemui"]
+
+    @property
+    def focused_field(self) -> Element | None:
+        return next((e for e in self.elements or () if e.editable and e.focused), None)
 
     def box(self, element: Element) -> Box:
         width, height = self.size

@@ -18,6 +18,7 @@ from device_farm.drivers import android_output as output
 from device_farm.drivers import android_text
 from device_farm.drivers.adb_link import TIMEOUT_S, AdbLink
 from device_farm.drivers.android_screen import Camera
+from device_farm.drivers.clearing import clear_field
 from device_farm.drivers.settle import Settler
 from device_farm.drivers.uiautomator import CannotStart, Uiautomator
 from device_farm.errors import ActionRefused, DeviceError, InputError
@@ -166,6 +167,10 @@ class AndroidPhone:
             case "swipe":
                 (x, y), (x2, y2) = self._pixel(action.x, action.y), self._pixel(action.x2, action.y2)
                 self._send(f"input swipe {x} {y} {x2} {y2} {_SWIPE_MS}")
+            case "key" if action.key == "clear":
+                clear_field(
+                    self, lambda count: self._send("input keyevent KEYCODE_MOVE_END" + " KEYCODE_DEL" * count)
+                )
             case "key" if action.key in _KEYS:
                 self._send(f"input keyevent {_KEYS[action.key]}")
             case "type":

@@ -24,14 +24,16 @@ def confirm(text: str, before: Screen, after: Screen) -> None:
     """Raises ActionRefused if the screens show that the text did not arrive as given."""
     if before.elements is None or after.elements is None:
         return
-    was, now = (
-        next((e for e in s.elements or () if e.editable and e.focused), None) for s in (before, after)
-    )
+    was, now = before.focused_field, after.focused_field
     if (was and was.password) or not any(e.text or e.editable for e in before.elements):
         return  # nothing here would show it
     # Some versions of Android write each half of an emoji as a dot or a question mark.
     shown = re.compile("".join(f"(?:{c}|[.?]{{1,2}})" if c > "\uffff" else re.escape(c) for c in text))
-    old, new = (sum(len(shown.findall(e.text)) for e in s.elements or ()) for s in (before, after))
+    # The system's clipboard preview and the keyboard show the text even if the field refused it.
+    old, new = (
+        sum(len(shown.findall(e.text)) for e in s.elements or () if e.package in (s.app, ""))
+        for s in (before, after)
+    )
     if new > old or (now and now != was and shown.search(now.text)):
         return
     if now is None and was is None:

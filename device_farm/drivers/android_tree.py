@@ -110,8 +110,7 @@ def _foreground(windows: list[Element], height: int) -> str:
     def rank(window: Element) -> tuple[bool, int]:
         left, top, right, bottom = window.bounds
         is_bar = window.package == _SYSTEM_UI and bottom - top < height / 5
-        is_keyboard = "inputmethod" in window.package
-        return not (is_bar or is_keyboard), (right - left) * (bottom - top)
+        return not (is_bar or window.on_keyboard), (right - left) * (bottom - top)
 
     return max(reversed(windows), key=rank).package
 

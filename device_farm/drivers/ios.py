@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from device_farm.actions import Action
 from device_farm.device import DeviceInfo, Health
 from device_farm.drivers import ios_typing
+from device_farm.drivers.clearing import clear_field
 from device_farm.drivers.ios_capture import Capture
 from device_farm.drivers.ios_tree import MODALS
 from device_farm.drivers.settle import Settler
@@ -129,6 +130,8 @@ class IosPhone:
                 self._home()
             case "key", "enter":
                 self._keys("\n")
+            case "key", "clear":
+                clear_field(self, lambda count: self._keys("\b" * count))
             case "key", "recents":
                 self._recents()
             case _:

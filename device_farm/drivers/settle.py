@@ -75,7 +75,9 @@ class Settler:
 def check_image(data: bytes) -> tuple[int, int]:
     """The size of a PNG or JPEG file. Raises ValueError, with the reason, if it is not whole, or black."""
     size, small = _decode(data)
-    if small.getbbox() is None:
+    # A protected window is black, but the system's bars above and below it still show.
+    bar = round(small.height * 0.05)
+    if small.crop((0, bar, small.width, small.height - bar)).getbbox() is None:
         raise ValueError("the frame is black; the screen is protected or asleep")
     return size
 

@@ -13,7 +13,7 @@ def misfit(task: Task, phone: DeviceInfo) -> str:
     entries = [*task.setup, *task.teardown, *(e for p in task.plans for e in (*p.setup, *p.teardown))]
     chores = list(chores_on(platform, entries))
     if platform != "android":
-        for chore in (*chores, *task.probes.values()):
+        for chore in (*chores, *(probe for probe in task.probes.values() if isinstance(probe, str))):
             if isinstance(chore, str) or chore.needs_shell:
                 return f"Android's shell (for `{str(chore)[:60]}`)"
     if task.models and phone.model not in task.models:

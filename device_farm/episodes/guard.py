@@ -1,6 +1,7 @@
 """Names the harm that an action could do to a real account, before it reaches the phone."""
 
 import functools
+import math
 import re
 from pathlib import Path
 
@@ -11,7 +12,11 @@ from device_farm.tasks.task import Risk, Task
 from device_farm.yaml_files import Schema, read_yaml
 
 IRREVERSIBLE: frozenset[Risk] = frozenset({"pay", "delete", "send"})
-_AFFIRMATION = re.compile(r"^(yes|ok|okay)[,.]? +|^(confirm|agree)( and| &)? +", re.IGNORECASE)
+_LEAD_IN = re.compile(
+    r"^(yes|ok|okay)[,.]? +|^(confirm|agree)( and| &)? +|^[$€£¥￥] ?[\d.,]+ *", re.IGNORECASE
+)
+_TAP_SLOP = 0.03
+"""A phone takes a swipe this short for a tap."""
 _LONGEST_LABEL = 60
 """Anything longer is prose, such as a message that starts with "Send me"."""
 _MOST_LABELS = 3
@@ -74,9 +79,17 @@ def risk_of(action: Action, screen: Screen) -> Risk | None:
         # Beside a Send button, Enter may send.
         buttons = [e for e in screen.elements or () if e.clickable and not e.editable]
         return "send" if any(_risk([button]) == "send" for button in buttons) else None
-    if action.kind not in TOUCHES or action.x is None or action.y is None:
+    if action.x is None or action.y is None:
         return None
-    return _risk(_touched(screen, action.x * screen.size[0], action.y * screen.size[1]))
+    if (
+        action.kind == "swipe"
+        and math.dist((action.x, action.y), (action.x2 or 0, action.y2 or 0)) > _TAP_SLOP
+    ):
+        return None
+    touched = _touched(screen, action.x * screen.size[0], action.y * screen.size[1])
+    risk = _risk(touched)
+    is_backspace = risk == "delete" and all(element.on_keyboard for element in touched)
+    return None if is_backspace else risk
 
 
 def _risk(touched: list[Element]) -> Risk | None:
@@ -93,7 +106,7 @@ def _risk(touched: list[Element]) -> Risk | None:
 def _labels(element: Element) -> list[str]:
     """What it says; or, if it says nothing, its id from each word on, so that `btnSend` reads as "Send"."""
     if said := [text.strip() for text in (element.text, element.description) if text.strip()]:
-        return [form for s in said if len(s) <= _LONGEST_LABEL for form in (s, _AFFIRMATION.sub("", s))]
+        return [form for s in said if len(s) <= _LONGEST_LABEL for form in (s, _LEAD_IN.sub("", s))]
     words = re.findall(r"[A-Z]?[a-z]+", element.name[:_LONGEST_LABEL])
     return [" ".join(words[start:]) for start in range(len(words))]
 

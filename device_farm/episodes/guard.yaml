@@ -1,4 +1,5 @@
-# Patterns match the start of a label, in any letter case, after any "Yes," or "Confirm". The first wins.
+# Patterns match the start of a label, in any letter case, after any "Yes,", "Confirm" or price.
+# The first wins.
 buttons:
   uninstall:
     - uninstall\b|(delete|remove|offload) app$
@@ -8,13 +9,13 @@ buttons:
     - (buy|order|subscribe|book) now\b
     - place (my |your |the )?order\b
     - (confirm|complete|make|submit) (the |your )?(payment|purchase|order|transfer)\b
-    - (buy|purchase|transfer|donate)($| for\b| with\b| [$€£¥\d])
-    - (立即|确认|确定|去|免密|极速|同意协议并)?(支付|付款)(?!宝|方式|设置|记录|码|成功|管理)
+    - (1-(tap|click) )?(buy|purchase|transfer|donate|subscribe)($| for\b| with\b| [$€£¥\d])
+    - (立即|确认|确定|去|免密|极速|同意协议并|余额|支付宝|微信|银行卡|指纹|刷脸)?(支付|付款)(?!宝|方式|设置|记录|码|成功|管理)
     - (立即|确认|确定|一键|单曲)(购买|下单|转账|充值|开通|续费|抢购)|提交订单|(购买|开通)(会员|vip)?$
   delete:
     - (permanently )?(delete|remove|erase)\b
-    - move to (trash|bin)\b|trash$
-    - (empty (trash|bin)|clear (data|storage|(all |chat |search |browsing )?history)|factory (data )?reset)\b
+    - move to (the )?(trash|(recycle )?bin)\b|trash$
+    - (empty (trash|bin)|clear ((all )?data|storage|(all |chat |search |browsing )?history)|factory (data )?reset)\b
     - reset all settings
     - (确认|确定|永久|彻底|全部)?(删除|清空|移除|抹掉)|清除.{0,4}(数据|记录)|恢复出厂|还原所有设置
   send:

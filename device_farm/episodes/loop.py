@@ -145,7 +145,8 @@ class _Play:
     def _step(self, screen: Screen) -> tuple[Ending, str] | None:
         started = time.perf_counter()
         seed = digest(self._job.key, len(self.steps))
-        [reply] = self._policy.act([Prefix(self._task.instruction, tuple(self.steps), screen, seed)])
+        prefix = Prefix(self._task.instruction, tuple(self.steps), screen, seed)
+        [reply] = self._policy.act([prefix])
         step, action = Step(screen, reply, think_s=time.perf_counter() - started), reply.action
         if action is None:
             self.steps.append(replace(step, reply=passwords.unread(reply, screen)))
@@ -155,6 +156,10 @@ class _Play:
             self.steps = passwords.without_password(self.steps, self._task.instruction)
             self.screen = self.steps[-1].screen
             return "vetoed", "typed into a password field"
+        if passwords.might_be_a_password(action, prefix):
+            refusal = "on a screen with no tree, only text from the task or from a screen is typed"
+            self.steps[-1] = replace(passwords.withheld(step), response=refusal)
+            return None
         if action.kind in FINAL:
             return "handed_off" if action.kind == "hand_off" else "finished", ""
         risk = risk_of(action, screen)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from device_farm.actions import TOUCHES, Action
-from device_farm.episodes.records import Reply, Step
+from device_farm.episodes.records import Prefix, Reply, Step
 from device_farm.screen import Element, Screen
 
 WITHHELD = "[password withheld]"
@@ -48,11 +48,25 @@ def gives_a_password(action: Action, screen: Screen, instruction: str) -> bool:
     return lands or str(action.text) not in instruction
 
 
+def might_be_a_password(action: Action, prefix: Prefix) -> bool:
+    """With no tree, any field could be a password's. Only text that the agent was given or shown is safe."""
+    if action.kind != "type" or prefix.screen.elements is not None:
+        return False
+    screens = [*(step.screen for step in prefix.steps), prefix.screen]
+    known = [prefix.instruction, *(step.response for step in prefix.steps), *(s.ocr or "" for s in screens)]
+    known += [element.text for screen in screens for element in screen.elements or ()]
+    return not any(str(action.text).strip() in text for text in known)
+
+
+def withheld(step: Step) -> Step:
+    return replace(step, reply=Reply(step.reply.actor, WITHHELD, Action("type", text=WITHHELD)))
+
+
 def _presses_a_key(x: float, y: float, screen: Screen) -> bool:
     """On a keypad or the keyboard, where the touches would spell the password."""
     key = screen.element_at(x, y)
     # A keyboard's window can span the screen, though its keys lie low.
-    keyboard = (screen.box(e) for e in screen.elements or () if "inputmethod" in e.package)
+    keyboard = (screen.box(e) for e in screen.elements or () if e.on_keyboard)
     return bool(key and _DIGIT.fullmatch(key.name)) or any(
         left <= x <= right and 0.3 < top <= y <= bottom for left, top, right, bottom in keyboard
     )
@@ -62,7 +76,7 @@ def without_password(steps: Sequence[Step], instruction: str) -> list[Step]:
     """The last step gave one. It may also have come up before, in a thought or in the wrong field."""
     *earlier, last = steps
     secret = (last.action.text or "").strip() if last.action else ""
-    last = replace(last, reply=Reply(last.reply.actor, WITHHELD, Action("type", text=WITHHELD)))
+    last = withheld(last)
     if len(secret) < _SHORTEST or secret in instruction:
         return [*earlier, last]
     return [_scrubbed(step, secret) for step in (*earlier, last)]

@@ -28,6 +28,10 @@ def revoke(device: Device, package: str, permission: str, owe: Owe) -> None:
     if not re.search(rf"{re.escape(permission)}(?![\w.])", report):
         known = list(_permissions(report))
         raise DeviceError(f"{package} does not ask for {permission}; {suggest(permission, known)}")
+    if f"{permission}: granted=" in report and permission not in _permissions(report):
+        raise DeviceError(
+            f"Android does not let {permission} be taken from {package}; choose one that it asks for"
+        )
     owe([_pm("grant" if _permissions(report).get(permission) else "revoke", package, permission)])
     run(device, _pm("revoke", package, permission))
     # After two refusals Android stops asking. Older versions lack this command, so it may fail.

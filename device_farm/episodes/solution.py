@@ -1,6 +1,7 @@
 """Follows a task's solution along an episode, whoever is acting."""
 
 from collections.abc import Container, Sequence
+from dataclasses import replace
 
 from device_farm.actions import SCROLLS, Action, Target
 from device_farm.episodes.records import Prefix, Reply
@@ -11,6 +12,7 @@ from device_farm.tasks.task import Move, Task
 SOLUTION = "solution"
 """The actor of a step that a task's solution took."""
 _MOST_DEAD_SCROLLS = 3
+_WAIT = Action("wait")
 
 
 def advice(task: Task, prefix: Prefix, covered: Container[int] = ()) -> list[Target | None]:
@@ -44,12 +46,18 @@ class SolutionPolicy:
         return [self._reply(prefix) for prefix in prefixes]
 
     def _reply(self, prefix: Prefix) -> Reply:
-        place = _Place(self._task)
-        for index, step in enumerate(prefix.steps):
+        place, unanswered = _Place(self._task), False
+        moves = replace(prefix, steps=tuple(step for step in prefix.steps if step.action != _WAIT))
+        for index, step in enumerate(moves.steps):
+            move = place.move
             if target := place.look(step.screen):
-                place.take(target, step.action, step.screen, prefix.changed(index))
+                place.take(target, step.action, step.screen, changed := moves.changed(index))
+                unanswered = move is place.move and not changed and target.action.kind != "swipe"
         target = place.look(prefix.screen)
         text = "done" if place.move is None else '{} "{}"'.format(*place.move.parts)
+        if unanswered:
+            # A slow Send may yet take effect, so it is waited for and never pressed again.
+            return Reply(SOLUTION, text, _WAIT)
         return Reply(SOLUTION, text, target.action if target else None)
 
 
@@ -110,7 +118,7 @@ class _Place:
             return screen.app == self._task.package(move.open_app)
         element = _element(move.tap, screen) if move.tap else None
         already_focused = element is not None and element.editable and element.focused
-        return move.quiet or move.ask_user is not None or already_focused
+        return move.quiet or move.ask_user is not None or move.key == "clear" or already_focused
 
 
 def resolve(move: Move, screen: Screen) -> Target | None:

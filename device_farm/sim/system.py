@@ -113,7 +113,7 @@ class System:
         self._count()
 
     def key(self, key: str) -> None:
-        """`back`, `home`, `enter`, `recents` or `delete`."""
+        """`back`, `home`, `enter`, `recents`, `delete` or `clear`."""
         if showing := self.interruption():
             if key == "back" and interruptions.variant_of(showing).freezes:
                 showing["stage"] = "cleared"
@@ -124,9 +124,9 @@ class System:
         elif key in ("home", "recents"):
             self.state["foreground"] = LAUNCHER
             self._stack[1:] = [new_frame("recents")] if key == "recents" else []
-        elif key == "delete" and focus:
+        elif key in ("delete", "clear") and focus:
             scope = self._scope(self._stack[-1])
-            scope.set(focus, scope.get(focus)[:-1])
+            scope.set(focus, scope.get(focus)[:-1] if key == "delete" else "")
         elif key == "enter" and focus:
             for control in self.window().controls:
                 if control.widget.bind == focus:

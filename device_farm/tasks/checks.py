@@ -95,7 +95,7 @@ class Check(Schema):
         screen = evidence.screen
         if self.ocr is not None:
             # OCR is unsure of spaces, and a line can break anywhere.
-            read = screen and screen.ocr
+            read = screen.ocr if screen else None
             return None if read is None else _unspaced(self.ocr) in _unspaced(read)
         if self.app is not None:
             return None if screen is None else screen.app == self.app

@@ -112,12 +112,12 @@ class Template:
             raise ValueError("a milestone is a `screen`, `xpath`, `ocr` or `app` check")
         if any(check.answer is not None or check.asked for check in example.start):
             raise ValueError("at the `start` the agent has neither answered nor asked")
-        undoing = [entry for part in (example, *plans) for entry in part.teardown]
+        undoing = [*example.teardown, *(entry for plan in plans for entry in plan.teardown)]
         if any(chore.needs_shell for chore in _chores(undoing)):
             raise ValueError(
                 "revoke, clear_app and network belong in a setup; the teardown undoes them itself"
             )
-        chores = _chores([*undoing, *(entry for part in (example, *plans) for entry in part.setup)])
+        chores = _chores([*undoing, *example.setup, *(entry for plan in plans for entry in plan.setup)])
         named = [app for c in chores for app in (c.open_app, c.stop_app, c.clear_app, c.app)]
         for app in [*example.needs, *example.named_apps, *named, *(check.app for check in checks)]:
             if app is None or isinstance(self._apps.get(package := package_of(app, self._apps)), dict):

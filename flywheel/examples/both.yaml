@@ -23,9 +23,11 @@ templates:
       - call: both.py:nothing_is_being_edited
     # The app is stopped first, as the agent may have left it on any page.
     teardown:
-      [stop_app: Settings, open_app: Settings, tap: About phone, tap: Device name, tap: Name, type: Phone, tap: Save]
+      [stop_app: Settings, open_app: Settings, tap: About phone, tap: Device name, tap: Name, key: clear,
+       type: Phone, tap: Save]
     solution:
-      [open_app: Settings, tap: About phone, tap: Device name, tap: Name, type: "{colour} {animal}", tap: Save]
+      [open_app: Settings, tap: About phone, tap: Device name, tap: Name, key: clear,
+       type: "{colour} {animal}", tap: Save]
 
   - id: both.do_not_disturb
     scenario: system

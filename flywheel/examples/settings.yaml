@@ -34,6 +34,7 @@ templates:
       - tap: About phone
       - tap: Device name
       - tap: Name
+      - key: clear
       - type: "{colour} {animal}"
       - tap: Save
 

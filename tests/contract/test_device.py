@@ -182,3 +182,10 @@ def test_a_double_tap_lands_and_enter_types_nothing(phone, info):
         before = held(phone)
         phone.act(Action("key", key="enter"))
         assert held(phone).strip() in (before, "")
+
+
+def test_clear_empties_the_field_for_new_text(phone, search):
+    phone.act(Action("type", text="zq old"))
+    phone.act(Action("key", key="clear"))
+    phone.act(Action("type", text="zq new"))
+    assert held(phone) == "zq new"

@@ -182,6 +182,9 @@ class VirtualIphone:
                     "invalid element state", f'Error Domain=com.facebook.WebDriverAgent Code=1 "{said}"'
                 )
             return
+        if set(text) == {"\b"}:
+            self.phone.shell("input keyevent" + " DEL" * len(text))
+            return
         if "smart-punctuation" in self.quirks:
             text = text.replace("'", "\u2019").replace('"', "\u201d")
         for part in [text] if field.short_id in MULTILINE else re.findall(r"\n|[^\n]+", text):

@@ -98,7 +98,7 @@ def test_without_a_tree_the_pixels_decide(step):
 
 @pytest.mark.parametrize("kind", ["PNG", "JPEG"])
 def test_an_image_must_be_whole_and_not_black(kind):
-    assert check_image(picture(399, kind)) == (200, 400)
+    assert check_image(picture(370, kind)) == (200, 400)
     broken = {"cut off": picture(9, kind)[:-9], "black": picture(400, kind), "says 'Killed'": b"Killed\n"}
     for reason, data in broken.items():
         with pytest.raises(ValueError, match=reason):

@@ -63,5 +63,5 @@ def test_a_missing_extra_is_named_before_a_phone_gets_the_task(monkeypatch):
     ocr.require_ocr.cache_clear()
     task = task_of("notes.create").model_copy(update={"vetoes": (Check(ocr="Error"),)})
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"pip install 'phone-flywheel\[ocr\]'"):
+    with pytest.raises(InputError, match=r"pip install '\.\[ocr\]'"):
         misfit(task, VirtualPhone().info())
