@@ -5,10 +5,9 @@ import unicodedata
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import Literal, get_args
 
-from pydantic import AfterValidator
-
+from device_farm.tasks.checks import Pattern
 from device_farm.yaml_files import Schema, read_yaml
 
 MAX_CHARACTERS = 600
@@ -20,15 +19,7 @@ _NOT_MID_WORD = r"(?!(?<=[a-z])[a-z])"  # Unlike \b, this holds between Chinese 
 _TRIMMED = " .,:!?。>›»→…"
 
 
-def _compiles(pattern: str) -> str:
-    try:
-        re.compile(pattern)
-    except re.error as error:
-        raise ValueError(f"{pattern!r} is not a regular expression: {error}") from error
-    return pattern
-
-
-Patterns = tuple[Annotated[str, AfterValidator(_compiles)], ...]
+Patterns = tuple[Pattern, ...]
 
 
 class Cue(Schema):

@@ -21,16 +21,21 @@ HOST = "127.0.0.1"
 MAX_PHONES = 1000
 
 
-@contextmanager
-def serve_android(
-    count: int, port: int, *, profile: str = "instant", quirks: Collection[str] = ()
-) -> Iterator[list[str]]:
-    """Serve `count` phones on the ports from `port` up, in the background, and give their addresses."""
+def ports_for(count: int, port: int) -> range:
     if not 1 <= count <= MAX_PHONES:
         raise InputError(f"cannot serve {count} phones; ask for 1 to {MAX_PHONES}")
     ports = range(port, port + count)
     if outside := [number for number in ports if not 1 <= number <= 65535]:
         raise InputError(f"port {outside[0]} is out of range; each phone needs a port from 1 to 65535")
+    return ports
+
+
+@contextmanager
+def serve_android(
+    count: int, port: int, *, profile: str = "instant", quirks: Collection[str] = ()
+) -> Iterator[list[str]]:
+    """Serve `count` phones on the ports from `port` up, in the background, and give their addresses."""
+    ports = ports_for(count, port)
     phones = [VirtualPhone(f"SIM{n:05}", real_time=True, profile=profile_named(profile)) for n in ports]
     for phone in phones:
         switch_on(phone.system, quirks)

@@ -14,7 +14,7 @@ from device_farm.errors import InputError
 from device_farm.sim.ios.agent import Agent, Hangup
 from device_farm.sim.ios.iphone import VirtualIphone, WdaError
 from device_farm.sim.ios.quirks import IOS_QUIRKS, checked
-from device_farm.sim.serve import HOST, MAX_PHONES
+from device_farm.sim.serve import HOST, ports_for
 from device_farm.sim.timing import profile_named
 
 __all__ = ["IOS_QUIRKS", "serve_agents", "serve_ios"]
@@ -27,11 +27,7 @@ def serve_ios(
     count: int, port: int, *, profile: str = "instant", quirks: Collection[str] = ()
 ) -> Iterator[list[str]]:
     """Serve `count` iPhones on the ports from `port` up, at scales 2 and 3 in turn, and give their URLs."""
-    if not 1 <= count <= MAX_PHONES:
-        raise InputError(f"cannot serve {count} phones; ask for 1 to {MAX_PHONES}")
-    ports = range(port, port + count)
-    if outside := [number for number in ports if not 1 <= number <= 65535]:
-        raise InputError(f"port {outside[0]} is out of range; each phone needs a port from 1 to 65535")
+    ports = ports_for(count, port)
     timing, switches = profile_named(profile), checked(quirks)
     iphones = [
         VirtualIphone(f"IOS{number:05}", 2 + index % 2, timing, switches)
