@@ -12,6 +12,8 @@ from unittest.mock import patch
 _PRIVATE = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
+    # Ray lowers its workers' priority, which stalls the phones on a busy machine.
+    "RAY_worker_niceness": "0",
     # Other users of this machine can reach loopback too. Ray remembers one token for a process's life.
     "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(32),
 }

@@ -54,7 +54,7 @@ def policy(folder, temperature=0):
     return LocalPolicy(Checkpoint.load(folder), DIALECT, "v", temperature=temperature, max_tokens=12)
 
 
-def rollouts(acting, iteration, size=8):
+def rollouts(acting, iteration, size=16):
     return [assess(run_episode(VirtualPhone(), Job(str(iteration), n, TASK), acting)) for n in range(size)]
 
 
@@ -106,7 +106,8 @@ def test_agentic_rl_alone_cures_the_habit_and_a_kill_changes_nothing(habit, tmp_
     assert success(rollouts(policy(tmp_path / "whole"), 0, 1)) == 1
     assert seen[0] == 2
     torch.testing.assert_close(weights(tmp_path / "cut"), weights(tmp_path / "whole"))
-    first = json.loads((tmp_path / "whole" / "metrics.jsonl").read_text().splitlines()[0])
+    log = map(json.loads, (tmp_path / "whole" / "metrics.jsonl").read_text().splitlines())
+    first = next(entry for entry in log if entry["updates"])
     # Each episode weighs the same, so before any update the advantages cancel, whatever the lengths.
     assert first["loss"] == pytest.approx(0, abs=1e-4) and first["grad_norm"] > 0
 
