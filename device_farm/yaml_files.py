@@ -9,6 +9,7 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, TypeAdapter, ValidationError, model_validator
 
 from device_farm.errors import InputError
+from device_farm.user_files import read_at_most
 
 MAX_BYTES = 4_000_000
 MAX_VALUES = 1_000_000
@@ -67,13 +68,8 @@ _Loader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile(r"^<<$"), ["
 
 def read_yaml(path: Path, schema: type[T]) -> T:
     """Raises InputError for a file that is missing, too large, not YAML, or against the schema."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    if len(content) > MAX_BYTES:
-        raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB; split it into smaller files")
+    too_large = f"{path} is over {MAX_BYTES // 10**6} MB; split it into smaller files"
+    content = read_at_most(path, MAX_BYTES, too_large)
     root, value = _parse(content, str(path))
     try:
         return TypeAdapter(schema).validate_python({} if value is None else value)

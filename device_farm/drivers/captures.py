@@ -7,6 +7,7 @@ from device_farm.drivers import android_tree, ios_tree
 from device_farm.drivers.settle import check_image
 from device_farm.errors import InputError
 from device_farm.screen import Screen
+from device_farm.user_files import read_at_most
 
 MAX_BYTES = 20_000_000
 
@@ -17,13 +18,8 @@ _IOS = re.compile(rb"\A(\xef\xbb\xbf)?\s*\{|<AppiumAUT|<XCUIElementType")
 
 def read_capture(path: Path) -> Screen:
     """Raises InputError, with the reason, for a file that is not a whole capture."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{path}: it is over {MAX_BYTES // 10**6} MB, which no capture of a screen is")
+    too_large = f"{path}: it is over {MAX_BYTES // 10**6} MB, which no capture of a screen is"
+    data = read_at_most(path, MAX_BYTES, too_large)
     try:
         if image := _IMAGE.search(data, endpos=2000):
             data = data[image.start() :]
