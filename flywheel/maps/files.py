@@ -1,0 +1,166 @@
+"""Maps on disk: one YAML file for each app and platform, in the workspace's `maps` folder."""
+
+import math
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import yaml
+from pydantic import AfterValidator, BeforeValidator
+
+from device_farm.device import Platform
+from device_farm.errors import InputError
+from device_farm.fleet.locks import locked
+from device_farm.store.atomic import write_file
+from device_farm.store.disk import writing
+from device_farm.yaml_files import MAX_BYTES, read_yaml, suggest
+from flywheel.maps import phonecli
+from flywheel.maps.merging import merge
+from flywheel.maps.records import VERSION, AppMap
+
+if TYPE_CHECKING:
+    from flywheel.workspace import Workspace
+
+_HEADER = "# An app map. Edit it freely: a crawl or a repair keeps your edits, but not your comments.\n"
+
+
+def read_map(path: Path) -> AppMap:
+    """One of ours, or of PhoneCLI's. Raises InputError, with the line at fault."""
+    return read_yaml(path, _Stored)  # type: ignore[arg-type]
+
+
+def write_map(path: Path, app_map: AppMap) -> None:
+    """Replaces the file whole. To keep what others have written to it meanwhile, use `MapFile`."""
+    content = (_HEADER + _as_yaml(app_map)).encode()
+    if len(content) > MAX_BYTES:
+        raise InputError(
+            f"The map of {app_map.app} would be over {MAX_BYTES // 10**6} MB, so {path} is left as it was; "
+            "crawl fewer screens"
+        )
+    write_file(path, content)
+
+
+class MapFile:
+    """A map that one command is changing, while others, or a person, may change it too."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.app_map = self._read()
+        """As this command last read or saved it. None while there is no file."""
+
+    def save(self, app_map: AppMap) -> AppMap:
+        """Makes in the file the changes since `self.app_map`, and gives what the file then holds."""
+        with writing(self.path.parent):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with locked(self.path.with_name(f".{self.path.name}.lock")):
+                merged = merge(self.app_map, app_map, self._read())
+                write_map(self.path, merged)
+        self.app_map = app_map
+        return merged
+
+    def _read(self) -> AppMap | None:
+        return read_map(self.path) if self.path.exists() else None
+
+
+def map_path(workspace: "Workspace", package: str, platform: Platform) -> Path:
+    name = re.sub(r"[^\w.-]", "_", package).lstrip(".")
+    return workspace.folder / "maps" / f"{name}.{platform}.yaml"
+
+
+def list_maps(workspace: "Workspace") -> dict[Path, AppMap | InputError]:
+    """Every file in the folder, with its map or why it cannot be read."""
+    found: dict[Path, AppMap | InputError] = {}
+    for path in sorted((workspace.folder / "maps").glob("[!.]*.y*ml")):
+        try:
+            found[path] = read_map(path)
+        except InputError as error:
+            found[path] = error
+    return found
+
+
+def find_map(workspace: "Workspace", app: str | Path, platform: Platform | None = None) -> AppMap:
+    """By an app's name or package, or a file's path. Raises InputError if there is none, or several."""
+    return open_map(workspace, app, platform)[1]
+
+
+def open_map(
+    workspace: "Workspace", app: str | Path, platform: Platform | None = None
+) -> tuple[Path, AppMap]:
+    """As `find_map`, with the file."""
+    found = {path: m for path, m in maps_of(workspace, app).items() if platform in (None, m.platform)}
+    if not found:
+        raise InputError(f"There is no {platform} map of {app}; make one with `flywheel map crawl`")
+    if len(found) > 1:
+        raise InputError(f"{app} has {len(found)} maps; name one of {', '.join(map(str, found))}")
+    return found.popitem()
+
+
+def maps_of(workspace: "Workspace", app: str | Path) -> dict[Path, AppMap]:
+    """A file's map, or an app's on every platform. Raises InputError if there is none."""
+    with suppress(OSError, RuntimeError):  # A name need not be a possible path.
+        if (path := Path(app).expanduser()).suffix.lower() in (".yaml", ".yml") or path.is_file():
+            return {path: read_map(path)}
+    name, listed = str(app).strip().casefold(), list_maps(workspace)
+    whole = {path: m for path, m in listed.items() if isinstance(m, AppMap)}
+    found = {path: m for path, m in whole.items() if name in (m.app.casefold(), m.package.casefold())}
+    if found:
+        # A repaired copy stands for the file that it was made from.
+        own = {map_path(workspace, m.package, m.platform): m for m in found.values()}
+        copied = {(m.package, m.platform) for path, m in own.items() if path in found}
+        return {p: m for p, m in found.items() if p in own or (m.package, m.platform) not in copied}
+    cure = suggest(str(app), sorted({m.app for m in whole.values()})) + " Or make" if whole else "make"
+    unread = "".join(f"\n{error}" for error in listed.values() if isinstance(error, InputError))
+    raise InputError(f"There is no map of {app}; {cure} one with `flywheel map crawl`{unread}")
+
+
+def _understood(given: Any) -> Any:
+    if not isinstance(given, dict) or not given:
+        raise ValueError("this is not an app map, which has `app`, `package` and `screens`")
+    if str(version := given.get("version", "")).isdecimal() and int(version) > VERSION:
+        raise ValueError(
+            f"this map is of version {version}, and this release reads up to {VERSION}; upgrade phone-flywheel"
+        )
+    return phonecli.converted(given) if phonecli.wrote(given) else given
+
+
+def _sound(app_map: AppMap) -> AppMap:
+    seen = set()
+    for screen in app_map.screens:
+        if screen.id in seen:
+            raise ValueError(f"two screens have the id {screen.id!r}; rename one")
+        seen.add(screen.id)
+    if not seen:
+        raise ValueError("the map has no screens; make it anew with `flywheel map crawl`")
+    return app_map
+
+
+_Stored = Annotated[AppMap, BeforeValidator(_understood), AfterValidator(_sound)]
+
+
+class _Line(dict[str, Any]):
+    """A mapping that is written on one line."""
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> yaml.Node:
+        # Only double quotes keep line breaks and the like on one line, and as they are.
+        return self.represent_scalar("tag:yaml.org,2002:str", text, None if text.isprintable() else '"')
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+_Dumper.add_representer(
+    _Line, lambda dumper, line: dumper.represent_mapping("tag:yaml.org,2002:map", line, True)
+)
+
+
+def _as_yaml(app_map: AppMap) -> str:
+    plain = app_map.model_dump(exclude_defaults=True)
+    for screen in plain["screens"]:
+        if "elements" in screen:
+            screen["elements"] = [_Line(element) for element in screen["elements"]]
+    head = {"version": VERSION, "app": app_map.app, "package": app_map.package, "platform": app_map.platform}
+    return yaml.dump(head | plain, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=math.inf)
