@@ -132,6 +132,8 @@ class App(Schema):
     accent: str
     locale: str | None = None
     """With one, the launcher shows the app only while that is the setting `system.system_locales`."""
+    icon: bool = True
+    """If false, it is not on the launcher, as most of a real phone's apps are not on its first page."""
     tables: dict[str, Table] = {}
     settings: dict[Namespace, dict[str, str]] = {}
     pages: dict[str, Page]

@@ -176,7 +176,7 @@ def _lines(page: Page, scope: Scope) -> list[Line]:
 
 def _on_launcher(scope: Scope) -> list[str]:
     locale = scope.get("system.system_locales")
-    return [package for package, app in apps().items() if app.locale in (None, locale)]
+    return [package for package, app in apps().items() if app.icon and app.locale in (None, locale)]
 
 
 def _height(widget: Widget, scope: Scope) -> int:

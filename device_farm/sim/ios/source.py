@@ -19,6 +19,8 @@ BUNDLES = {
     "com.android.calendar": "com.apple.mobilecal",
     "com.android.music": "com.apple.Music",
     "com.example.shop": "com.example.shop",
+    "com.example.recipes": "com.example.recipes",
+    "com.example.transit": "com.example.transit",
 }
 PACKAGES = {bundle: package for package, bundle in BUNDLES.items()}
 

@@ -48,7 +48,8 @@ def test_setup_undoes_an_episode(template):
 
 def test_the_probes_cover_all_user_data():
     commands = CHINESE[0].task(0).probes.values()
-    assert {*tables(), *NAMESPACES} <= {command.split()[-1] for command in commands}
+    reachable = {uri for uri in tables() if "transit" not in uri}  # No bundled task can open that app.
+    assert {*reachable, *NAMESPACES} <= {command.split()[-1] for command in commands}
 
 
 def test_the_chinese_app_is_on_the_launcher_for_its_own_tasks_alone():

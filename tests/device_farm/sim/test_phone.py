@@ -35,7 +35,7 @@ def phone():
 
 
 def test_launcher_icons_open_every_app(phone):
-    for package, app in apps().items():
+    for package, app in ((package, app) for package, app in apps().items() if app.icon):
         if package != LAUNCHER and app.locale is None:
             tap(phone, app.name)
             assert look(phone).app == package

@@ -50,7 +50,7 @@ def centre(phone, name):
         (
             "pm list packages -3",
             0,
-            "".join(f"package:com.example.{n}\n" for n in ("notes", "recipes", "shop")),
+            "".join(f"package:com.example.{n}\n" for n in ("notes", "recipes", "shop", "transit")),
         ),
         ("pm list packages --show-versioncode shop", 0, "package:com.example.shop versionCode:31\n"),
         ("pm path com.example.absent", 1, ""),
