@@ -15,7 +15,7 @@ from device_farm.episodes.records import Episode
 from device_farm.store.database import Database, under
 from device_farm.store.words import indexed, word_index
 
-_MIGRATIONS = [
+MIGRATIONS = [
     [
         """CREATE TABLE verdicts (
             id INTEGER PRIMARY KEY, episode TEXT NOT NULL REFERENCES episodes (key),
@@ -81,7 +81,6 @@ class Ledger:
     """A `scope` is the start of some episodes' keys, such as a run's name."""
 
     def __init__(self, database: Database) -> None:
-        database.migrate("ledger", _MIGRATIONS)
         self._database = database
 
     def add(self, assessment: Assessment, reviewer: str = "", restores: int | None = None) -> bool:

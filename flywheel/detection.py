@@ -20,22 +20,12 @@ if TYPE_CHECKING:
 
 CUES_FILE = "cues.yaml"
 
-_MIGRATIONS = [
-    [
-        """CREATE TABLE screen_labels (
-            id INTEGER PRIMARY KEY, likeness TEXT NOT NULL, cause TEXT, person TEXT NOT NULL,
-            origin TEXT NOT NULL, at REAL NOT NULL, withdrawn INTEGER NOT NULL DEFAULT 0)""",
-        "CREATE INDEX screen_labels_by_origin ON screen_labels (origin)",
-    ]
-]
-
 
 class ScreenLabels:
-    """Appended, and the newest for a kind of screen stands. Make the first one outside a transaction."""
+    """Appended, and the newest for a kind of screen stands."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        database.migrate("screen_labels", _MIGRATIONS)
 
     def add(self, screen: Screen, cause: str | None, by: str, origin: str) -> bool:
         """None is normal. False, and nothing is kept, for a cause that no screen shows, or a blank tree."""

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from device_farm.errors import InputError
 from device_farm.store.database import Database
 
-_MIGRATIONS = [
+MIGRATIONS = [
     [
         "CREATE TABLE runs (name TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, config TEXT NOT NULL)",
         """CREATE TABLE turns (
@@ -67,7 +67,6 @@ _TURN = TypeAdapter(Turn)
 
 class History:
     def __init__(self, database: Database) -> None:
-        database.migrate("history", _MIGRATIONS)
         self._database = database
 
     def begin_run(self, run: str, fingerprint: str, config: str) -> None:

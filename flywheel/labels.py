@@ -23,15 +23,6 @@ from flywheel.rulings import Author, Label, Ruled, as_label, rule, screen_lesson
 from flywheel.suites import Suites
 from flywheel.workspace import Workspace
 
-_MIGRATIONS = [
-    [
-        # `lead` is the entry of the episode on which the decision was taken: its own, or a look-alike's.
-        """CREATE TABLE labels (
-            entry INTEGER PRIMARY KEY REFERENCES verdicts (id),
-            lead INTEGER NOT NULL REFERENCES verdicts (id), record TEXT NOT NULL)""",
-        "CREATE INDEX labels_by_lead ON labels (lead)",
-    ]
-]
 _LABEL = TypeAdapter(Label)
 _TEMPLATES_KEPT_S = 60
 
@@ -71,7 +62,6 @@ class Decision(NamedTuple):
 
 class Labels:
     def __init__(self, workspace: Workspace, reviewer: str | None = None) -> None:
-        workspace.database.migrate("labels", _MIGRATIONS)
         self.workspace, self._screens = workspace, ScreenLabels(workspace.database)
         self.reviewer = (reviewer or "").strip() or getpass.getuser()
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from anomaly_taxonomy.records import PERSON, Sample
 from device_farm.store.database import Database
 
-_MIGRATIONS = [
+MIGRATIONS = [
     [
         """CREATE TABLE trainings (
             id INTEGER PRIMARY KEY, checkpoint TEXT NOT NULL, start TEXT NOT NULL, stage TEXT NOT NULL,
@@ -63,7 +63,6 @@ class Training:
 
 class Lineage:
     def __init__(self, database: Database) -> None:
-        database.migrate("lineage", _MIGRATIONS)
         self._database = database
 
     def begin(self, checkpoint: str, start: str, stage: StageName, drawn: Iterable[Sample] = ()) -> None:

@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from device_farm.store.database import under
 from flywheel.workspace import Workspace
 
-_MIGRATIONS = [["CREATE TABLE timings (scope TEXT PRIMARY KEY, seconds REAL NOT NULL)"]]
-
 
 @dataclass(frozen=True)
 class Spent:
@@ -26,7 +24,6 @@ class Spent:
 
 class Timings:
     def __init__(self, workspace: Workspace) -> None:
-        workspace.database.migrate("timings", _MIGRATIONS)
         self._database, self._episodes = workspace.database, workspace.episodes
 
     @contextmanager

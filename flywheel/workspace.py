@@ -18,6 +18,7 @@ from flywheel.bench.store import Benches
 from flywheel.config import Config, load_config
 from flywheel.history import History
 from flywheel.lineage import Lineage
+from flywheel.migrations import MIGRATIONS
 
 CONFIG_FILE = "flywheel.yaml"
 
@@ -40,7 +41,7 @@ class Workspace:
                 self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"{self.folder} cannot be a workspace: {error.strerror}") from error
-        self.database = Database(file if create or file.exists() else Path(":memory:"))
+        self.database = Database(file if create or file.exists() else Path(":memory:"), MIGRATIONS)
         self.devices = Devices(self.database)
         self.episodes = Episodes(self.database, self.folder / "screenshots")
         self.ledger = Ledger(self.database)

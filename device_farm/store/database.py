@@ -1,16 +1,17 @@
 """The workspace's SQLite database. Each package brings its own tables, as numbered migrations."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from device_farm.errors import InputError
 from device_farm.store import disk
+from device_farm.versions import NEWER
 
-Migration = Sequence[str]
-"""Statements that take a package's tables from one version to the next. Never edit a released one."""
+Migrations = Mapping[str, Sequence[Sequence[str]]]
+"""For each package's tables, the statements that lead to each version. Never edit a released one."""
 
 _PATIENCE_S = 60
 _CURES = {
@@ -24,22 +25,35 @@ _CURES = {
 class Database:
     """A write that the disk refuses raises StoreError. Reading needs no room, and waits for no writer."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, migrations: Migrations) -> None:
+        """Raises InputError, and changes nothing, if any of its tables are from a newer release."""
+        self.path, self._migrations = path, migrations
         try:
+            self._look_first()
             self._open()
         except sqlite3.DatabaseError as error:
             self._blame_the_disk(error)
             raise InputError(f"{path}: {error}; choose another --workspace, or restore the file") from error
         self.run("PRAGMA synchronous = NORMAL")
         self.run("PRAGMA foreign_keys = ON")
-        self.run("CREATE TABLE IF NOT EXISTS versions (tables TEXT PRIMARY KEY, version INTEGER NOT NULL)")
+        self._migrate()
+
+    def _look_first(self) -> None:
+        """A connection that may write would, on closing, fold a killed command's log into the file."""
+        if Path(f"{self.path}-wal").exists():
+            uri = f"{self.path.absolute().as_uri()}?mode=ro"
+            with suppress(sqlite3.OperationalError), closing(sqlite3.connect(uri, uri=True)) as reader:
+                self._outdated(reader)
 
     def _open(self, locking: str = "NORMAL") -> None:
         self._connection = sqlite3.connect(self.path, timeout=_PATIENCE_S, isolation_level=None)
         try:
             self._connection.execute(f"PRAGMA locking_mode = {locking}")
+            self._outdated(self._connection)
             self._connection.execute("PRAGMA journal_mode = WAL")
+        except InputError:
+            self._connection.close()
+            raise
         except sqlite3.DatabaseError as error:
             self._connection.close()
             if error.sqlite_errorcode != sqlite3.SQLITE_IOERR_SHMSIZE:
@@ -74,23 +88,32 @@ class Database:
             if flushed:
                 self.run("PRAGMA synchronous = NORMAL")
 
-    def migrate(self, tables: str, migrations: Sequence[Migration]) -> None:
-        if self._version(tables) == len(migrations):
-            return
-        with self.transaction():
-            version = self._version(tables)
-            if version > len(migrations):
-                raise InputError(f"{self.path} was written by a newer release; upgrade phone-flywheel")
-            for migration in migrations[version:]:
-                for statement in migration:
-                    self.run(statement)
-            self.run("INSERT OR REPLACE INTO versions VALUES (?, ?)", tables, len(migrations))
-
     def close(self) -> None:
         self._connection.close()
 
-    def _version(self, tables: str) -> int:
-        return self.value("SELECT version FROM versions WHERE tables = ?", tables) or 0
+    def _migrate(self) -> None:
+        if not self._outdated(self._connection):
+            return
+        with self.transaction():
+            self.run(
+                "CREATE TABLE IF NOT EXISTS versions (tables TEXT PRIMARY KEY, version INTEGER NOT NULL)"
+            )
+            for tables, version in self._outdated(self._connection).items():
+                for migration in self._migrations[tables][version:]:
+                    for statement in migration:
+                        self.run(statement)
+                self.run(
+                    "INSERT OR REPLACE INTO versions VALUES (?, ?)", tables, len(self._migrations[tables])
+                )
+
+    def _outdated(self, connection: sqlite3.Connection) -> dict[str, int]:
+        """The versions of the tables that are behind ours. Raises InputError if any are ahead, or unknown."""
+        begun = connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'versions'").fetchall()
+        found = dict(connection.execute("SELECT tables, version FROM versions")) if begun else {}
+        if any(version > len(self._migrations.get(tables, ())) for tables, version in found.items()):
+            raise InputError(f"{self.path} {NEWER}")
+        found = dict.fromkeys(self._migrations, 0) | found
+        return {tables: at for tables, at in found.items() if at < len(self._migrations[tables])}
 
     def _blame_the_disk(self, error: sqlite3.DatabaseError) -> None:
         """Raises StoreError, unless the fault is the statement's own."""

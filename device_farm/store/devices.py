@@ -10,7 +10,7 @@ from device_farm.drivers.connect import Route
 from device_farm.store.database import Database
 from device_farm.tasks.task import RiskLevel
 
-_MIGRATIONS = [
+MIGRATIONS = [
     ["CREATE TABLE devices (hardware_id TEXT PRIMARY KEY, name TEXT UNIQUE, registration TEXT NOT NULL)"]
 ]
 
@@ -47,7 +47,6 @@ _parsed = lru_cache(2048)(_REGISTRATION.validate_json)
 
 class Devices:
     def __init__(self, database: Database) -> None:
-        database.migrate("devices", _MIGRATIONS)
         self._database = database
 
     def add(self, phone: Registration) -> None:

@@ -21,7 +21,7 @@ from device_farm.store.words import indexed, word_index
 PRUNED = "its screenshot was pruned or deleted"
 """In `Screen.missing`."""
 
-_MIGRATIONS = [
+MIGRATIONS = [
     [
         """CREATE TABLE episodes (
             id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, template TEXT NOT NULL,
@@ -44,7 +44,6 @@ class Episodes:
     """A `scope` is the start of some keys, up to a slash, such as `run/turn-1/collect`."""
 
     def __init__(self, database: Database, screenshots: Path) -> None:
-        database.migrate("episodes", _MIGRATIONS)
         self._database, self.screenshots = database, Screenshots(screenshots)
 
     def add(self, episode: Episode) -> None:

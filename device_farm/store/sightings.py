@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from device_farm.fleet.messages import Memory, Status
 from device_farm.store.database import Database
 
-_MIGRATIONS = [
+MIGRATIONS = [
     [
         """CREATE TABLE sightings (
             hardware_id TEXT PRIMARY KEY, status TEXT, seen_at REAL NOT NULL DEFAULT 0,
@@ -36,7 +36,6 @@ class Sighting:
 
 class Sightings:
     def __init__(self, database: Database) -> None:
-        database.migrate("sightings", _MIGRATIONS)
         self._database = database
 
     def all(self) -> dict[str, Sighting]:

@@ -13,7 +13,7 @@ from device_farm.store.database import Database, under
 from device_farm.yaml_files import suggest
 from flywheel.bench.rounds import NAME, Round, instances_in
 
-_MIGRATIONS = [
+MIGRATIONS = [
     [
         "CREATE TABLE benches (name TEXT PRIMARY KEY, settings TEXT NOT NULL)",
         """CREATE TABLE bench_rounds (
@@ -58,7 +58,6 @@ class Benches:
     """Rows are only added. A go is a group of one episode; a trial has another if the rig spoils it."""
 
     def __init__(self, database: Database) -> None:
-        database.migrate("bench", _MIGRATIONS)
         self._database = database
 
     def names(self) -> list[str]:

@@ -6,7 +6,7 @@ import pytest
 from anomaly_taxonomy.assess import Assessment, assess
 from anomaly_taxonomy.records import Verdict
 from device_farm.sim.phone import VirtualPhone
-from flywheel.api import InputError, Workspace, get_episode, list_episodes
+from flywheel.api import Workspace, get_episode, list_episodes
 from tests.kit import play, task_of
 
 
@@ -52,13 +52,6 @@ def test_a_scope_ends_at_a_slash():
         for group in ("run/turn-1/a", "run/turn-10/a", "run/turn-1.5/a"):
             workspace.record(assess(play(task_of("contacts.city"), group=group)))
         assert [episode.key for episode in list_episodes(workspace, "run/turn-1")] == ["run/turn-1/a/0/0"]
-
-
-def test_a_newer_workspace_is_refused():
-    with Workspace() as workspace:
-        workspace.database.run("UPDATE versions SET version = 99 WHERE tables = 'ledger'")
-    with pytest.raises(InputError, match="newer release"):
-        Workspace()
 
 
 def test_looking_does_not_make_a_workspace():

@@ -115,8 +115,7 @@ def test_the_reserve_is_for_small_files_alone(tmp_path, monkeypatch, total, rese
 
 
 def test_a_commit_that_does_not_fit_is_undone_whole(tmp_path):
-    database = Database(tmp_path / "db")
-    database.migrate("rows", [["CREATE TABLE rows (content BLOB)"]])
+    database = Database(tmp_path / "db", {"rows": [["CREATE TABLE rows (content BLOB)"]]})
 
     def write():
         with database.transaction():
