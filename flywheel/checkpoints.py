@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from device_farm.store.atomic import write_file
+from device_farm.versions import Versioned
 from device_farm.yaml_files import read_yaml
 from flywheel.config import Config, absolute_paths, merge, validated
 from flywheel.models import find_model
@@ -15,9 +16,13 @@ from training.settings import ModelSettings
 SETTINGS_FILE = "model-settings.json"
 
 
+class _SettingsFile(Versioned, ModelSettings):
+    pass
+
+
 def remember(checkpoint: Path, settings: ModelSettings) -> None:
     if not (file := checkpoint / SETTINGS_FILE).exists():
-        write_file(file, json.dumps(_anchored(settings, Path()), indent=2).encode())
+        write_file(file, json.dumps({"version": 1} | _anchored(settings, Path()), indent=2).encode())
 
 
 def settings_for(checkpoint: Path, config: Config) -> Config:
@@ -28,7 +33,7 @@ def settings_for(checkpoint: Path, config: Config) -> Config:
     own: dict[str, Any] = {"pretrained": plain_name(checkpoint)}
     if (file := checkpoint / SETTINGS_FILE).is_file():
         # An export's paths start from its own folder, since it moves between machines.
-        own = _anchored(read_yaml(file, ModelSettings), checkpoint)
+        own = _anchored(read_yaml(file, _SettingsFile), checkpoint)
     return validated(merge({"model": own}, config.model_dump(exclude_unset=True), Config))
 
 
@@ -43,4 +48,5 @@ def starting_point(
 
 
 def _anchored(settings: ModelSettings, folder: Path) -> dict[str, Any]:
-    return merge(settings.model_dump(mode="json"), absolute_paths(settings, folder), ModelSettings)
+    own = settings.model_dump(mode="json", exclude={"version"})
+    return merge(own, absolute_paths(settings, folder), ModelSettings)

@@ -25,6 +25,7 @@ from anomaly_taxonomy.records import Derivation
 from anomaly_taxonomy.taxonomy import causes
 from device_farm.errors import InputError
 from device_farm.tasks.files import BUILTIN, is_builtin
+from device_farm.versions import Versioned
 from device_farm.yaml_files import Many, Schema, explain, parse_yaml, read_yaml, suggest
 from flywheel.bench.settings import BenchSettings
 from flywheel.farm_settings import FarmSettings
@@ -136,7 +137,7 @@ class PromotionSettings(Schema):
     """A rise in vetoes or needless hand-offs with a p-value below this bars promotion."""
 
 
-class Config(Schema):
+class Config(Versioned):
     preset: str = "auto"
     """What the other settings start from. With `auto`, `phones` if any are registered, else `demo`."""
     name: str | None = Field(None, pattern=r"^\w[\w.-]{0,80}$")

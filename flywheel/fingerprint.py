@@ -17,8 +17,11 @@ _MEMORY = {"micro_batch_size", "micro_batch_tokens", "feature_cache_mb", "gradie
 
 def fingerprint(workspace: Workspace, config: Config, suites: Suites) -> str:
     """It holds what is learnt and scored: not how much, on what machines, or in how much memory."""
-    settings = apart_from_memory(config.model_dump(mode="json", exclude={*_HOW_MUCH, *_WHERE}))
-    del settings["tasks"]["files"]
+    settings, defaults = (
+        apart_from_memory(one.model_dump(mode="json", exclude={*_HOW_MUCH, *_WHERE}))
+        for one in (config, Config())
+    )
+    del settings["tasks"]["files"], defaults["tasks"]["files"]
     dialect = config.model.dialect
     settings["model"]["dialect"] |= {
         "name": Path(dialect.name).name,
@@ -34,7 +37,20 @@ def fingerprint(workspace: Workspace, config: Config, suites: Suites) -> str:
         end and (end.model or Chat(end).model) for end in (scored, config.teacher, config.judge)
     ]
     virtual = is_virtual(workspace, config.farm)
-    return f"{digest(settings, virtual, [template.fingerprint for template in suites.templates]):016x}"
+    templates = [template.fingerprint for template in suites.templates]
+    return f"{digest(_changed(settings, defaults), virtual, templates):016x}"
+
+
+def _changed(settings: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+    """Without defaults, so that a setting which a later release adds leaves a run the same run."""
+    changed = {}
+    for key, value in settings.items():
+        default = defaults.get(key)
+        if isinstance(value, dict) and isinstance(default, dict) and value.keys() >= default.keys():
+            changed |= {f"{key}.{inner}": item for inner, item in _changed(value, default).items()}
+        elif value != default:
+            changed[key] = value
+    return changed
 
 
 def apart_from_memory(settings: dict[str, Any]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from device_farm.drivers.android import Driver
 from device_farm.drivers.connect import Route, tidy
 from device_farm.errors import InputError
 from device_farm.tasks.task import RiskLevel
+from device_farm.versions import Versioned
 from device_farm.yaml_files import Many, Schema, read_yaml
 
 
@@ -55,7 +56,7 @@ class Entry(Schema):
         return self
 
 
-class _Fleet(Schema):
+class _Fleet(Versioned):
     devices: Annotated[
         Many[Annotated[Entry, BeforeValidator(lambda e: {"address": e} if isinstance(e, str) else e)]],
         Field(min_length=1),

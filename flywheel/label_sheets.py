@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, NonNegativeInt, ValidationInfo, field_validator
+from pydantic import BaseModel, NonNegativeInt, PositiveInt, ValidationInfo, field_validator
 
 from anomaly_taxonomy.records import PERSON, REPLAY, Outcome
 from anomaly_taxonomy.taxonomy import causes
@@ -15,6 +15,7 @@ from anomaly_taxonomy.teacher import TEACHER
 from device_farm.errors import InputError
 from device_farm.store.atomic import write_file
 from device_farm.tables import JSON_LINES, read_table
+from device_farm.versions import require_readable
 from flywheel.filters import require_known
 from flywheel.labels import Decision, Labels, Stale, Standing, require_seen
 from flywheel.progress import Progress, silent
@@ -27,7 +28,7 @@ from training.dialects.elements import ElementsDialect
 _SAID = ("verdict", "step", "cause", "action", "reflection", "normal", "reject")
 _COLUMNS = (
     *("key", "entry", "source", "reviewer", *_SAID),
-    *("instruction", "when", "replaced", "verdict_by", "cause_by", "action_by"),
+    *("instruction", "when", "replaced", "verdict_by", "cause_by", "action_by", "sheet_version"),
 )
 _MOST_NAMED = 10
 
@@ -44,6 +45,7 @@ class _Row(BaseModel):
     reflection: str | None = None
     normal: bool | None = None
     reject: bool | None = None
+    sheet_version: PositiveInt = 1
     # Passed over, and named so that they are not taken for misspellings.
     verdict_by: Any = None
     cause_by: Any = None
@@ -108,6 +110,7 @@ def import_labels(
     decisions: list[Decision] = []
     for done, (line, row) in enumerate(rows):
         progress("importing", done, len(rows))
+        require_readable(path, row.sheet_version)
         if path.suffix.lower() not in JSON_LINES:
             row = row.model_copy(update={k: as_it_was(v) for k, v in row if isinstance(v, str)})
         try:
@@ -172,6 +175,7 @@ def _row(standing: Standing) -> dict[str, Any]:
         "verdict_by": verdict.judge,
         "cause_by": cause_by,
         "action_by": action_by,
+        "sheet_version": 1,
     }
 
 

@@ -43,4 +43,4 @@ def _commented(section: Schema, indent: str = "") -> Iterator[str]:
             yield f"{indent}{name}:"
             yield from _commented(value, indent + "  ")
         else:
-            yield f"{indent}# {name}: {json.dumps(value)}"
+            yield f"{indent}{'' if name == 'version' and not indent else '# '}{name}: {json.dumps(value)}"

@@ -42,7 +42,7 @@ def export(source: Path, out: Path, settings: ModelSettings, example: Prefix, ca
         merged, merged.encode([messages]), [0], temperature=0, max_tokens=settings.max_reply_tokens
     )
     agent = {
-        "format": 1,
+        "version": 1,
         "dialect": dialect.name,
         **_layout(dialect, example),
         "example": {"messages": _with_file_names(messages), "reply": reply.text.strip()},
@@ -98,7 +98,7 @@ def _config_files(dialect: Dialect, settings: ModelSettings) -> dict[str, str]:
     if file.endswith(".py"):
         files["dialect.py"], spoken["name"] = Path(file).read_text(encoding="utf-8"), f"dialect.py:{name}"
     kept = settings.model_dump(include={"max_reply_tokens", "bf16", "processor"})
-    model = {"pretrained": settings.pretrained and ".", "dialect": spoken, **kept}
+    model = {"version": 1, "pretrained": settings.pretrained and ".", "dialect": spoken, **kept}
     return files | {_SETTINGS: json.dumps(model, indent=2)}
 
 

@@ -12,6 +12,7 @@ from anomaly_taxonomy.detect.reading import SHAPES
 from anomaly_taxonomy.detect.rules import Rule, Rulebook, bundled_rules
 from anomaly_taxonomy.detect.wording import plain, plain_name
 from device_farm.errors import InputError
+from device_farm.versions import Versioned
 from device_farm.yaml_files import Many, Schema, read_yaml, suggest
 
 MOST = 1000
@@ -66,7 +67,7 @@ def _with_known_cues(rule: OwnRule, info: ValidationInfo) -> OwnRule:
     return rule
 
 
-class Own(Schema):
+class Own(Versioned):
     cues: Annotated[dict[str, OwnCue], BeforeValidator(lambda given: given or {})] = Field(
         {}, max_length=MOST
     )

@@ -1,5 +1,6 @@
 """One phone, one holder: a lock on this machine, and a note of the episode that has yet to be cleared up."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,12 +13,13 @@ from device_farm.episodes.chores import Chores
 from device_farm.episodes.fit import Labels
 from device_farm.episodes.loop import run_episode
 from device_farm.episodes.records import Episode, Job, Policy, Watcher
-from device_farm.errors import DeviceError
+from device_farm.errors import DeviceError, InputError
 from device_farm.fleet.locks import owned
 from device_farm.fleet.state import state_folder
 from device_farm.store.atomic import write_file
 from device_farm.tasks import hooks
 from device_farm.tasks.task import digest
+from device_farm.versions import require_readable
 
 _PATIENCE_S = 5
 """A killed command's processes take a moment to let go."""
@@ -51,6 +53,7 @@ class _Debt:
     job: Job
     undo: tuple[str, ...] = ()
     code: dict[str, bytes] = field(default_factory=dict)
+    version: int = 1
 
     __pydantic_config__ = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
@@ -84,7 +87,7 @@ class Hold:
                 f"{name} is held by another flywheel command; wait, or `flywheel devices pause` it"
             ) from error
         if self._note.exists():
-            self._debt = _DEBT.validate_json(self._note.read_bytes())
+            self._debt = _read_debt(self._note)
 
     @property
     def dirty(self) -> bool:
@@ -153,6 +156,16 @@ def is_held(hardware_id: str) -> bool:
 
 def _note_of(hardware_id: str) -> Path:
     return state_folder() / f"{digest(hardware_id):016x}.json"
+
+
+def _read_debt(note: Path) -> _Debt:
+    """A note that cannot be understood stays, and its phone is not used."""
+    content = note.read_bytes()
+    try:
+        require_readable(f"The note of its teardown, {note},", json.loads(content).get("version"))
+    except InputError as error:
+        raise DeviceError(str(error)) from error
+    return _DEBT.validate_json(content)
 
 
 def _lay_out(code: dict[str, bytes]) -> None:

@@ -18,6 +18,7 @@ import psutil
 
 from device_farm.errors import DeviceError
 from device_farm.fleet.state import state_folder, token
+from device_farm.versions import require_readable
 
 LOOPBACK = "127.0.0.1"
 TEARDOWN_S = 180
@@ -72,13 +73,16 @@ class Node:
     """Ray's sockets, logs and home."""
     keeper: int
     owner: int | None
+    version: int = 1
 
     @classmethod
     def read(cls, record: Path) -> Self | None:
         try:
-            return cls(**json.loads(record.read_bytes()))
+            fields = json.loads(record.read_bytes())
         except (FileNotFoundError, ValueError):
             return None
+        require_readable(record, fields.get("version"))
+        return cls(**fields)
 
     def stop(self) -> None:
         with suppress(psutil.NoSuchProcess):

@@ -7,9 +7,8 @@ from pydantic import BeforeValidator, Field, model_validator
 from device_farm.device import Platform
 from device_farm.tasks.checks import Check, Pattern
 from device_farm.tasks.task import Apps, Call, Entries, Move, Plan, RiskLevel, Script, Split
+from device_farm.versions import Versioned
 from device_farm.yaml_files import Many, Schema
-
-VERSION = 1
 
 Value = str | dict[str, str]
 """A parameter's value; `{name.field}` reads a mapping."""
@@ -114,10 +113,9 @@ class Provocation(Plan):
     """How often it is drawn, against the others."""
 
 
-class TaskFile(Schema):
+class TaskFile(Versioned):
     """Everything but `templates` is shared with the files that include this one."""
 
-    version: int = VERSION
     include: Many[str] = ()
     apps: Apps = {}
     needs: Many[str] = ()
@@ -134,10 +132,3 @@ class TaskFile(Schema):
     teardown: Entries = ()
     provocations: tuple[Provocation, ...] = ()
     templates: tuple[TemplateSpec, ...] = ()
-
-    @model_validator(mode="before")
-    @classmethod
-    def _not_newer(cls, given: Any) -> Any:
-        if isinstance(given, dict) and str(given.get("version", VERSION)) != str(VERSION):
-            raise ValueError(f"this release reads task files of version {VERSION}; upgrade phone-flywheel")
-        return given

@@ -12,6 +12,7 @@ from device_farm.errors import InputError
 from device_farm.store.atomic import write_file
 from device_farm.tasks.task import Task, chores_on
 from device_farm.user_files import read_at_most
+from device_farm.versions import require_readable
 from device_farm.yaml_files import Schema, explain
 from flywheel.bench.portable import Code, body_of, files_called, sha256
 from flywheel.bench.rounds import NAME, Entry, Round
@@ -107,8 +108,7 @@ def read_round(file: str | Path) -> Round:
         raise InputError(f"{file} is not whole JSON ({error}); copy or export it again") from error
     if not isinstance(given, dict) or given.get("format") != FORMAT:
         raise InputError(f"{file} is not from `flywheel bench export`. Task files go to `bench run --fixed`")
-    if given.get("version") != VERSION:
-        raise InputError(f"{file}: this release reads rounds of version {VERSION}; upgrade phone-flywheel")
+    require_readable(file, given.get("version"), VERSION)
     try:
         read = _RoundFile.model_validate(given)
     except ValidationError as error:

@@ -15,7 +15,7 @@ from anomaly_taxonomy.records import Sample
 from device_farm.episodes.records import Episode, Prefix, Reply, Step
 from device_farm.screen import Screen
 from training.data.examples import example_of
-from training.data.imports.exported import Record
+from training.data.imports.exported import VERSION, Record
 from training.data.imports.sharegpt import IMAGE
 from training.dialects.dialect import Dialect, Messages, Picture, pictures
 
@@ -48,6 +48,7 @@ def row_of(sample: Sample, episode: Episode, dialect: Dialect) -> dict[str, Any]
         "images": [_png(picture) for picture in shown],
         "screenshot": prefix.screen.screenshot,
         "record": _RECORD.dump_json(record, exclude_defaults=True).decode(),
+        "version": VERSION,
     }
 
 
@@ -62,6 +63,7 @@ def write_datasets(rows: Iterable[dict[str, Any]], folder: Path) -> None:
         dict.fromkeys(("episode", "kind", "cause", "instruction", "original_instruction", "record"), text)
         | {
             "step": Value("int32"),
+            "version": Value("int32"),
             "messages": List({"role": text, "content": List({"type": text, "text": text})}),
             "images": List(Image()),
             "screenshot": Image(),

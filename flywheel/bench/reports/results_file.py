@@ -12,11 +12,13 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 
 from device_farm.errors import InputError
 from device_farm.user_files import read_at_most
+from device_farm.versions import require_readable
 from device_farm.yaml_files import explain
 from flywheel.bench.scores import grouped, scores_of
 from flywheel.bench.trials import Trial
 
 MAX_BYTES = 256_000_000
+FORMAT, VERSION = "phone-flywheel results", 1
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 Amount = Annotated[float, Field(ge=0, le=1e15)]
@@ -140,7 +142,8 @@ def results_json(trials: Sequence[Trial]) -> str:
             row |= {"task_id": templates[trial.task], "instance": trial.task}
         runs.append(json.dumps(row | {"checks": [], "scaffold": False}))
     rows = ",\n".join(runs)
-    return f'{{"board": {json.dumps(board, indent=1)},\n"runs": [\n{rows}\n]}}\n'
+    head = f'"format": "{FORMAT}", "version": {VERSION}'
+    return f'{{{head},\n"board": {json.dumps(board, indent=1)},\n"runs": [\n{rows}\n]}}\n'
 
 
 def sole_instances(trials: Sequence[Trial]) -> dict[str, str]:
@@ -158,6 +161,8 @@ def _rows(path: Path) -> Iterator[tuple[str, Any]]:
                 yield f"{path}:{number}", _parse(line, path, number)
         return
     document = _parse(content, path, 1)
+    if isinstance(document, dict) and document.get("format") == FORMAT:
+        require_readable(path, document.get("version"), VERSION)
     runs = document.get("runs") if isinstance(document, dict) else document
     if not isinstance(runs, list):
         raise InputError(f'{path} is not a results file: it needs a list of "runs"')

@@ -12,11 +12,12 @@ from anomaly_taxonomy.assess import Assessment
 from anomaly_taxonomy.records import Sample
 from device_farm.episodes.records import Reply, Step
 from device_farm.screen import Screen
+from device_farm.versions import require_readable
 from training.data.imports.images import Embedded, Images
 from training.data.imports.recording import Found, Skip, recording
 from training.data.imports.rows import Row, checked
 
-SOURCE = "flywheel"
+SOURCE, VERSION = "flywheel", 1
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ def from_rows(rows: Iterable[tuple[str, Any]], images: Images) -> Iterator[Found
         rows, key=lambda row: (row[1].get("episode"), row[1].get("original_instruction"))
     ):
         places, its_rows = zip(*group, strict=True)
+        require_readable(places[0], its_rows[0].get("version"), VERSION)
         yield Found(places[0], partial(_episode, its_rows, images))
 
 
