@@ -23,7 +23,10 @@ def mine(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Collect failures until each of the 14 classes has corrections.quota distinct samples."""
+    """Collect failures until each of the 14 classes has corrections.quota distinct samples.
+
+    Example: flywheel anomalies mine --model my-run
+    """
     from flywheel import mining
 
     with within_budget(json), opened(workspace) as space, showing_progress() as progress:
@@ -41,7 +44,10 @@ def mine(
 
 @app.command()
 def coverage(scope: Scope = None, workspace: Folder = None, json: Json = False) -> None:
-    """The distinct samples of each cause, on each kind of device."""
+    """The distinct samples of each cause, on each kind of device.
+
+    Example: flywheel anomalies coverage my-run
+    """
     from flywheel.coverage import coverage as count
 
     with opened(workspace, create=False) as space:
@@ -72,7 +78,12 @@ def list_(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """The newest failures and their causes, or the queue for review."""
+    """The newest failures and their causes, or the queue for review.
+
+    Example: flywheel anomalies list --cause LOGIN_REQUIRED
+
+    Example: flywheel anomalies list --queue
+    """
     from flywheel.review_queue import list_failures, review_queue
 
     with opened(workspace, create=False) as space:
@@ -112,7 +123,10 @@ def verify(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Prove corrections by replay, on phones that no other command wants."""
+    """Prove corrections by replay, on phones that no other command wants.
+
+    Example: flywheel anomalies verify --model my-run --steps 2000
+    """
     from flywheel.verify import verify_samples
 
     with within_budget(json), opened(workspace) as space, showing_progress() as progress:
@@ -132,7 +146,10 @@ def assess(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Judge and diagnose undetermined or doubtful episodes again, with today's cues, judge and teacher."""
+    """Judge and diagnose undetermined or doubtful episodes again, with today's cues, judge and teacher.
+
+    Example: flywheel anomalies assess --all --scope my-run
+    """
     from flywheel.reassess import assess_again
 
     with opened(workspace, create=False) as space, showing_progress() as progress:

@@ -16,7 +16,10 @@ def audit(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """How often each judge agrees with state checks and with people, and how many passes are false."""
+    """How often each judge agrees with state checks and with people, and how many passes are false.
+
+    Example: flywheel anomalies audit my-run
+    """
     from flywheel import audits
 
     with opened(workspace, create=False) as space:

@@ -41,7 +41,9 @@ def run(
 ) -> None:
     """Have a model sit a round. If it is stopped, the same command carries on.
 
-    Example: flywheel bench run server.url=http://localhost:8000/v1 tasks.files=[my-tasks.yaml]
+    Example: flywheel bench run --model my-run tasks.files=my-tasks.yaml
+
+    Example: flywheel bench run server.url=http://localhost:8000/v1
     """
     from flywheel.bench.commands import run_bench
 
@@ -90,7 +92,10 @@ def evolve(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Make the next round: retire what is mastered, and fill it with harder tasks."""
+    """Make the next round: retire what is mastered, and fill it with harder tasks.
+
+    Example: flywheel bench evolve --bench main
+    """
     from flywheel.bench.commands import evolve_bench
 
     with within_budget(json), opened(workspace) as space, showing_progress() as progress:
@@ -101,7 +106,10 @@ def evolve(
 
 @app.command("list")
 def list_(workspace: Folder = None, json: Json = False) -> None:
-    """Every benchmark's rounds."""
+    """Every benchmark's rounds.
+
+    Example: flywheel bench list --json
+    """
     from flywheel.bench.commands import list_rounds
     from flywheel.bench.exchange import SHORT_HASH
 
@@ -132,7 +140,10 @@ def show(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """A round's quotas and tasks."""
+    """A round's quotas and tasks.
+
+    Example: flywheel bench show --round 3
+    """
     from dataclasses import asdict
 
     from flywheel.bench.axes import cell_of
@@ -175,7 +186,10 @@ def show(
 def export(
     file: Path, bench: Bench = None, number: Number = None, workspace: Folder = None, json: Json = False
 ) -> None:
-    """Write a round as one file, which runs elsewhere without the task files."""
+    """Write a round as one file, which runs elsewhere without the task files.
+
+    Example: flywheel bench export round-3.json --round 3
+    """
     from flywheel.bench.exchange import SHORT_HASH, export_round
 
     with opened(workspace, create=False) as space:
@@ -194,7 +208,10 @@ def import_(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Take in an exported round. Its commands will run on your phones, and its Python on their hosts."""
+    """Take in an exported round. Its commands will run on your phones, and its Python on their hosts.
+
+    Example: flywheel bench import round-3.json --trust 9c1e5f0a7b3d2e48
+    """
     from flywheel.bench.commands import summary_of
     from flywheel.bench.exchange import import_round
 

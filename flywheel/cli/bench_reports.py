@@ -54,7 +54,10 @@ def report(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Success, behaviour, cost and ability: by model, axis, cause and round."""
+    """Success, behaviour, cost and ability: by model, axis, cause and round.
+
+    Example: flywheel bench report --html report.html
+    """
     from flywheel.bench.reports import files, tables
     from flywheel.bench.reports.report import make_report
     from flywheel.bench.reports.results_file import results_json
@@ -85,7 +88,10 @@ def compare(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Which models can be told apart, and how many tasks it would take for the rest."""
+    """Which models can be told apart, and how many tasks it would take for the rest.
+
+    Example: flywheel bench compare --round 3
+    """
     from flywheel.bench import compare as comparing
     from flywheel.bench.reports import files, tables
     from flywheel.bench.reports.sources import chosen, read_trials, split_by_phone

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 
 def classes(workspace: Folder = None, json: Json = False) -> None:
-    """The 14 anomaly classes, the obstacles and the slips."""
+    """The 14 anomaly classes, the obstacles and the slips.
+
+    Example: flywheel anomalies classes --json
+    """
     from anomaly_taxonomy.taxonomy import causes
 
     columns = ["name", "family", "state", "response"]
@@ -36,6 +39,8 @@ def classify(
     """Name the anomaly or obstacle on each screen.
 
     A file that cannot be read is named on standard error, and makes the exit status 2.
+
+    Example: flywheel anomalies classify window_dump.xml screenshot.png
     """
     from anomaly_taxonomy.chat import Chat
     from flywheel.detection import detector_of
@@ -84,7 +89,10 @@ def label_screen(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Say what a saved screen shows. From then on, screens like it get that cause."""
+    """Say what a saved screen shows. From then on, screens like it get that cause.
+
+    Example: flywheel anomalies label-screen wall.xml LOGIN_REQUIRED
+    """
     from flywheel import detection
 
     if withdraw == (cause is not None):

@@ -30,7 +30,10 @@ def start(
     metrics_port: MetricsPort = None,
     json: Json = False,
 ) -> None:
-    """Start a cluster's head in the background. This user's commands on this machine then use it."""
+    """Start a cluster's head in the background. This user's commands on this machine then use it.
+
+    Example: flywheel cluster start --listen 10.0.0.5
+    """
     from device_farm.fleet.lasting import start_cluster
     from device_farm.fleet.node import LOOPBACK
     from device_farm.fleet.state import token_file
@@ -60,6 +63,8 @@ def join(
     """Lend this machine's phones to a cluster, until Ctrl-C.
 
     If the workspace has no phones, those that adb sees are registered first.
+
+    Example: flywheel cluster join 10.0.0.5:6379
     """
     from flywheel.join import join_cluster
 
@@ -90,7 +95,10 @@ def status(
     address: Annotated[str | None, typer.Argument(metavar="[HEAD:PORT]", help="Else this machine's.")] = None,
     json: Json = False,
 ) -> None:
-    """The cluster's machines. The exit status is 1 if no cluster is running."""
+    """The cluster's machines. The exit status is 1 if no cluster is running.
+
+    Example: flywheel cluster status --json
+    """
     from device_farm.fleet.lasting import cluster_status
 
     found = cluster_status(address)
@@ -115,7 +123,10 @@ def stop(
     ] = False,
     json: Json = False,
 ) -> None:
-    """Stop the jobs, wait for their phones' teardowns, and end this machine's node."""
+    """Stop the jobs, wait for their phones' teardowns, and end this machine's node.
+
+    Example: flywheel cluster stop --force
+    """
     from device_farm.fleet.lasting import stop_cluster
 
     node = stop_cluster(force=force)

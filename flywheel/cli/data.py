@@ -24,7 +24,10 @@ def import_(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Read AndroidControl, AITZ, ShareGPT or an export of ours, as samples for SFT and step RL."""
+    """Read AndroidControl, AITZ, ShareGPT or an export of ours, as samples for SFT and step RL.
+
+    Example: flywheel data import train.jsonl --images screenshots
+    """
     from flywheel.data import import_data
 
     with opened(workspace) as space, showing_progress() as progress:
@@ -49,7 +52,10 @@ def export(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Write the samples, with their images, in the dialect of model.dialect."""
+    """Write the samples, with their images, in the dialect of model.dialect.
+
+    Example: flywheel data export out model.dialect=qwen3-vl
+    """
     from flywheel.data import export_data
 
     with opened(workspace, create=False) as space, showing_progress() as progress:

@@ -61,6 +61,10 @@ def add(
     """Register phones, or read them again.
 
     A phone that fails is named on standard error with its cure, and makes the exit status 2.
+
+    Example: flywheel devices add --all --tag shelf-1
+
+    Example: flywheel devices add http://127.0.0.1:8100
     """
     from flywheel.register import add_devices
 
@@ -89,7 +93,10 @@ def list_(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Each phone's state, holder, busy share and faults. With --json, its apps and their versions too."""
+    """Each phone's state, holder, busy share and faults. With --json, its apps and their versions too.
+
+    Example: flywheel devices list --tag shelf-1 --watch
+    """
     from flywheel.phone_states import device_states, following_devices
 
     if watch and json:
@@ -107,6 +114,8 @@ def check(names: Names = None, tag: Tags = None, workspace: Folder = None, json:
     """Test lock, battery, heat, capture, tree, input and typing, and name the cure for each failure.
 
     It opens Settings or Contacts and types in a search field. The exit status is 1 if a check fails.
+
+    Example: flywheel devices check R5CT20ABCDE
     """
     from flywheel.upkeep import check_devices
 
@@ -135,6 +144,8 @@ def install(
     """Install or update an app on Android phones.
 
     A phone that fails is named on standard error with its cure, and makes the exit status 2.
+
+    Example: flywheel devices install shop.apk --tag shelf-1
     """
     from flywheel.upkeep import install_app
 
@@ -145,7 +156,10 @@ def install(
 
 @app.command()
 def pause(names: Names = None, tag: Tags = None, workspace: Folder = None, json: Json = False) -> None:
-    """Give these phones no more episodes, also in commands that are running."""
+    """Give these phones no more episodes, also in commands that are running.
+
+    Example: flywheel devices pause R5CT20ABCDE
+    """
     from flywheel.phone_states import pause_devices
 
     with opened(workspace, create=False) as space:
@@ -154,7 +168,10 @@ def pause(names: Names = None, tag: Tags = None, workspace: Folder = None, json:
 
 @app.command()
 def resume(names: Names = None, tag: Tags = None, workspace: Folder = None, json: Json = False) -> None:
-    """Put phones back to work that are paused, cool down or wait for a person, and release the brakes."""
+    """Put phones back to work that are paused, cool down or wait for a person, and release the brakes.
+
+    Example: flywheel devices resume --tag shelf-1
+    """
     from flywheel.phone_states import resume_devices
 
     with opened(workspace, create=False) as space:
@@ -167,7 +184,10 @@ def remove(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Forget a phone. Its episodes stay."""
+    """Forget a phone. Its episodes stay.
+
+    Example: flywheel devices remove R5CT20ABCDE
+    """
     from flywheel.phone_states import remove_device
 
     with opened(workspace, create=False) as space:

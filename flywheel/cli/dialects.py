@@ -16,7 +16,10 @@ app = typer.Typer(help="How models are prompted, and how their replies are read.
 
 @app.command("list")
 def list_(json: Json = False) -> None:
-    """The dialects that a config can name."""
+    """The dialects that a config can name.
+
+    Example: flywheel dialects list --json
+    """
     from training.dialects.known import list_dialects
 
     dialects = list_dialects()
@@ -41,7 +44,10 @@ def parse(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Read a model's reply on standard input, and print the action that it means."""
+    """Read a model's reply on standard input, and print the action that it means.
+
+    Example: flywheel dialects parse qwen3-vl --size 1080x2400 < reply.txt
+    """
     from device_farm.drivers.captures import read_capture
     from flywheel.replies import action_fields, parse_reply
     from training.dialects.settings import DialectSettings

@@ -23,7 +23,10 @@ def rollout(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Play tasks on the farm; judge, diagnose and store the episodes."""
+    """Play tasks on the farm; judge, diagnose and store the episodes.
+
+    Example: flywheel rollout --model my-run --split held_out --count 200
+    """
     from flywheel import rollouts
 
     with within_budget(json), opened(workspace) as space, showing_progress() as progress:
@@ -54,7 +57,10 @@ def list_(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """The newest episodes."""
+    """The newest episodes.
+
+    Example: flywheel episodes list my-run/turn-1 --outcome fail
+    """
     from flywheel.browse import list_episodes
 
     with opened(workspace, create=False) as space:
@@ -83,7 +89,10 @@ def list_(
 
 @app.command()
 def show(key: str, workspace: Folder = None, json: Json = False) -> None:
-    """An episode's steps, verdict, first key error and corrections."""
+    """An episode's steps, verdict, first key error and corrections.
+
+    Example: flywheel episodes show my-run/turn-1/collect/000042/0/0
+    """
     from device_farm.store.episodes import pruned_screens, usage
     from flywheel.browse import get_episode
     from training.dialects.elements import ElementsDialect
@@ -127,7 +136,10 @@ def prune(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Remove old screenshots, but for those that a sample, a label or a benchmark round needs."""
+    """Remove old screenshots, but for those that a sample, a label or a benchmark round needs.
+
+    Example: flywheel episodes prune --older-than 30 --dry-run
+    """
     from flywheel.prune import prune_screenshots
 
     with opened(workspace, create=False) as space, showing_progress() as progress:

@@ -25,7 +25,10 @@ def submit(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Start a command as a job, in this folder and environment. Options after COMMAND are its own."""
+    """Start a command as a job, in this folder and environment. Options after COMMAND are its own.
+
+    Example: flywheel jobs submit run turns=5
+    """
     from device_farm.yaml_files import suggest
     from flywheel.jobs import submit_job
 
@@ -43,7 +46,10 @@ def submit(
 
 @app.command("list")
 def list_(workspace: Folder = None, json: Json = False) -> None:
-    """The workspace's jobs, running or ended."""
+    """The workspace's jobs, running or ended.
+
+    Example: flywheel jobs list --json
+    """
     from flywheel.jobs import list_jobs
 
     with opened(workspace, create=False) as space:
@@ -69,6 +75,8 @@ def logs(
     """What a job has printed. Ctrl-C leaves the job running.
 
     With --follow, the exit status is 1 unless the job succeeds.
+
+    Example: flywheel jobs logs 3 --follow
     """
     from flywheel.jobs import find_job, job_log
 
@@ -90,7 +98,10 @@ def logs(
 def stop(
     job: Annotated[int, typer.Argument(help="Its number.")], workspace: Folder = None, json: Json = False
 ) -> None:
-    """Stop a job as Ctrl-C would, and wait until its phones are torn down."""
+    """Stop a job as Ctrl-C would, and wait until its phones are torn down.
+
+    Example: flywheel jobs stop 3
+    """
     from flywheel.jobs import stop_job
 
     with opened(workspace, create=False) as space:

@@ -19,7 +19,10 @@ def export_labels(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Write the failures' verdicts, causes and corrections, and whose each is, to a sheet."""
+    """Write the failures' verdicts, causes and corrections, and whose each is, to a sheet.
+
+    Example: flywheel anomalies export-labels labels.csv my-run
+    """
     from flywheel import label_sheets
 
     with opened(workspace, create=False) as space, showing_progress() as progress:
@@ -35,7 +38,10 @@ def import_labels(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Store a sheet's new labels: all of them or, if a row is stale or bad, none."""
+    """Store a sheet's new labels: all of them or, if a row is stale or bad, none.
+
+    Example: flywheel anomalies import-labels labels.csv --reviewer ana
+    """
     from flywheel import label_sheets
 
     with opened(workspace, create=False) as space, showing_progress() as progress:

@@ -19,7 +19,10 @@ def show(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """What each judge said, the first key error, the samples, and the checkpoints that used them."""
+    """What each judge said, the first key error, the samples, and the checkpoints that used them.
+
+    Example: flywheel anomalies show my-run/turn-1/collect/000042/0/0
+    """
     from flywheel.cases import get_case
     from flywheel.screens import screen_lines
 
@@ -117,7 +120,10 @@ def label(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Give your verdict, cause or correction. With no option, accept those that stand."""
+    """Give your verdict, cause or correction. With no option, accept those that stand.
+
+    Example: flywheel anomalies label KEY --step 3 --action 'tap Save'
+    """
     from anomaly_taxonomy.asking import show_action
     from flywheel.browse import get_episode
     from flywheel.labels import Label, label_episode, undo_label

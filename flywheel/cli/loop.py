@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 def init(workspace: Folder = None, json: Json = False) -> None:
-    """Make a workspace with a commented config and example tasks."""
+    """Make a workspace with a commented config and example tasks.
+
+    Example: flywheel init --workspace shelf
+    """
     from flywheel.starter import init_workspace
 
     with opened(workspace) as space:
@@ -35,7 +38,11 @@ def run(
 ) -> None:
     """Turn the whole loop. If it is stopped, the same command carries on.
 
-    Example: flywheel run tasks.files=[my-tasks.yaml] turns=5 budget.phone_hours=40
+    Example: flywheel run smoke
+
+    Example: flywheel run tasks.files=my-tasks.yaml turns=5
+
+    Example: flywheel run qwen3-vl-4b budget.phone_hours=40 --dry-run
     """
     from flywheel import runs
 

@@ -3,8 +3,10 @@
 import io
 import logging
 import os
+import re
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
@@ -30,7 +32,11 @@ from flywheel.cli.options import Folder
 from flywheel.cli.output import printable
 
 app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"max_content_width": 120},
 )
 app.command()(loop.init)
 app.command()(loop.run)
@@ -51,12 +57,29 @@ for name, commands in {
     "cluster": cluster.app,
     "jobs": jobs.app,
 }.items():
-    app.add_typer(commands, name=name, no_args_is_help=True)
+    examples = re.findall("Example: .*", str(commands.registered_commands[0].callback.__doc__))
+    app.add_typer(commands, name=name, no_args_is_help=True, epilog="\n\n".join(examples))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"phone-flywheel {version('phone-flywheel')}")
+        raise typer.Exit
 
 
 @app.callback()
-def flywheel(workspace: Folder = None) -> None:
-    """Turn a shelf of phones into a better phone agent. Start with `flywheel run`."""
+def flywheel(
+    workspace: Folder = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the release.")
+    ] = False,
+) -> None:
+    """Turn a shelf of phones into a better phone agent. A first turn needs no phone or GPU.
+
+    Example: flywheel run smoke
+    """
     if workspace:
         os.environ["FLYWHEEL_WORKSPACE"] = str(workspace)
 

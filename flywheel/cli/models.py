@@ -20,7 +20,10 @@ Model = Annotated[
 
 @app.command("list")
 def list_(workspace: Folder = None, json: Json = False) -> None:
-    """Each turn's candidate, and the evidence for or against it."""
+    """Each turn's candidate, and the evidence for or against it.
+
+    Example: flywheel model list --json
+    """
     from flywheel.models import list_models
 
     with opened(workspace, create=False) as space:
@@ -41,7 +44,10 @@ def list_(workspace: Folder = None, json: Json = False) -> None:
 
 @app.command()
 def lineage(model: Model, workspace: Folder = None, json: Json = False) -> None:
-    """What a checkpoint started from, stage by stage, and what each stage learnt from."""
+    """What a checkpoint started from, stage by stage, and what each stage learnt from.
+
+    Example: flywheel model lineage my-run
+    """
     from flywheel.models import lineage_of
 
     with opened(workspace, create=False) as space:
@@ -57,7 +63,10 @@ def lineage(model: Model, workspace: Folder = None, json: Json = False) -> None:
 
 @app.command()
 def promote(name: str, workspace: Folder = None, json: Json = False) -> None:
-    """Make a checkpoint its run's best, to overrule a decision or roll back."""
+    """Make a checkpoint its run's best, to overrule a decision or roll back.
+
+    Example: flywheel model promote my-run/turn-2/agentic-rl
+    """
     from flywheel.models import promote_model
 
     with opened(workspace, create=False) as space:
@@ -73,7 +82,10 @@ def export(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Write merged weights, the processor, the prompt and a card, for use with transformers alone."""
+    """Write merged weights, the processor, the prompt and a card, for use with transformers alone.
+
+    Example: flywheel model export my-run ./agent
+    """
     from flywheel.shipping import export_model
 
     with opened(workspace, create=False) as space, showing_progress() as progress:
@@ -103,7 +115,10 @@ def serve(
     workspace: Folder = None,
     json: Annotated[bool, typer.Option("--json", help="As --print, in one JSON document.")] = False,
 ) -> None:
-    """Start vLLM on loopback, with the flags that RL needs."""
+    """Start vLLM on loopback, with the flags that RL needs.
+
+    Example: flywheel model serve Qwen/Qwen3-VL-4B-Instruct qwen3-vl-4b
+    """
     from flywheel.shipping import vllm_command
 
     try:

@@ -27,6 +27,10 @@ def show(
 
     Each line is an element: * can be tapped, - is text, _ is a field, > is the field with the focus,
     [x] and [] are switches. A last line of ... means that something scrolls.
+
+    Example: flywheel screen show R5CT20ABCDE --screenshot now.png
+
+    Example: flywheel screen show window_dump.xml
     """
     from flywheel.screens import get_screen, save_screenshot, screen_lines
 

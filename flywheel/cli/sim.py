@@ -32,7 +32,10 @@ def serve(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Put virtual phones behind adb's and WebDriverAgent's protocols on loopback, until Ctrl-C."""
+    """Put virtual phones behind adb's and WebDriverAgent's protocols on loopback, until Ctrl-C.
+
+    Example: flywheel sim serve --android 2 --ios 1
+    """
     from flywheel.serving import serve_phones
 
     if android is None and ios is None:
@@ -52,7 +55,10 @@ def serve(
 
 @app.command()
 def quirks(workspace: Folder = None, json: Json = False) -> None:
-    """The faults of real phones that a served one can show."""
+    """The faults of real phones that a served one can show.
+
+    Example: flywheel sim quirks --json
+    """
     from flywheel.serving import list_quirks
 
     found = list_quirks()

@@ -23,7 +23,10 @@ Files = Annotated[
 
 @app.command("list")
 def list_(files: Files = None, workspace: Folder = None, json: Json = False) -> None:
-    """Each template, with its instances and its place on the benchmark's axes."""
+    """Each template, with its instances and its place on the benchmark's axes.
+
+    Example: flywheel tasks list builtin
+    """
     from flywheel.task_checks import list_tasks
 
     with opened(workspace, create=False) as space:
@@ -57,7 +60,10 @@ def check(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Show on a phone that each solution passes and that doing nothing fails. If not, exit with 1."""
+    """Show on a phone that each solution passes and that doing nothing fails. If not, exit with 1.
+
+    Example: flywheel tasks check my-tasks.yaml --device R5CT20ABCDE
+    """
     from flywheel.task_checks import check_tasks
 
     with opened(workspace, create=False) as space, showing_progress() as progress:

@@ -29,7 +29,10 @@ def cpt(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Continual pre-training on the workspace's recorded screens, by cpt.*."""
+    """Continual pre-training on the workspace's recorded screens, by cpt.*.
+
+    Example: flywheel train cpt qwen3-vl-4b --out cpt
+    """
     from flywheel.train import train_cpt
 
     _train(train_cpt, workspace, settings, out, json, model=model, samples=samples)
@@ -44,7 +47,10 @@ def sft(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Fine-tune on the workspace's samples, by sft.*; with no model, train a new one, by first_sft.*."""
+    """Fine-tune on the workspace's samples, by sft.*; with no model, train a new one, by first_sft.*.
+
+    Example: flywheel train sft qwen3-vl-4b --out sft
+    """
     from flywheel.train import train_sft
 
     _train(train_sft, workspace, settings, out, json, model=model, samples=samples)
@@ -59,7 +65,10 @@ def step_rl(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """GRPO or GSPO on single steps of the workspace's samples, by step_rl.*."""
+    """GRPO or GSPO on single steps of the workspace's samples, by step_rl.*.
+
+    Example: flywheel train step-rl --model sft --out step-rl
+    """
     from flywheel.train import train_step_rl
 
     _train(train_step_rl, workspace, settings, out, json, model=model, samples=samples)
@@ -73,7 +82,10 @@ def agentic_rl(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """GRPO on live rollouts, by agentic_rl.*."""
+    """GRPO on live rollouts, by agentic_rl.*.
+
+    Example: flywheel train agentic-rl --model step-rl --out agent
+    """
     from flywheel.train import train_agentic_rl
 
     _train(train_agentic_rl, workspace, settings, out, json, model=model)

@@ -23,7 +23,10 @@ def ui(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Open the workspace in a browser: browse and label failures, tend the farm, train and benchmark."""
+    """Open the workspace in a browser: browse and label failures, tend the farm, train and benchmark.
+
+    Example: flywheel ui --port 8800
+    """
     from flywheel.console.server import Server
 
     with opened(workspace) as space, suppress(KeyboardInterrupt):
