@@ -7,6 +7,7 @@ from typing import Literal
 
 from device_farm.actions import SCROLLS, Action
 from device_farm.device import Device, DeviceInfo, Health
+from device_farm.drivers.android_text import as_dumped
 from device_farm.errors import ActionRefused, DeviceError, UntypableText
 from device_farm.search_field import SETTINGS, changes, open_fresh, search_field, typed
 
@@ -146,6 +147,12 @@ def _typing(device: Device, info: DeviceInfo, cure: str) -> Check:
                 return Check("typing", "warn", "plain adb types only ASCII", cure)
             cure = "Restart the phone and check again; until then, give it tasks whose text is ASCII."
             return Check("typing", "warn", str(error).rstrip("."), cure)
-        if expected not in (held := typed(device.observe(screenshot=False))):
+        held = typed(device.observe(screenshot=False))
+        if not any(is_as_typed(shown, expected, info) for shown in held):
             return Check("typing", "fail", f"typed {expected!r}, and the field holds {''.join(held)!r}", cure)
-    return Check("typing", "pass", f"{expected} arrived exactly")
+    return Check("typing", "pass", f"{expected} arrived")
+
+
+def is_as_typed(shown: str, text: str, info: DeviceInfo) -> bool:
+    """Whether a field shows the text, as nearly as its driver's tree can."""
+    return bool(as_dumped(text).fullmatch(shown)) if info.driver == "uiautomator2" else shown == text

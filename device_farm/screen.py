@@ -10,6 +10,10 @@ from device_farm.actions import TOUCHES, Action, Box, Kind, Target
 _KEYBOARDS = re.compile(r"inputmethod|honeyboard|swiftkey|(baidu|sogou)\.input|wetype|adbkeyboard")
 
 
+def is_keyboard(package: str) -> bool:
+    return _KEYBOARDS.search(package) is not None
+
+
 class Element(NamedTuple):
     """One node of the UI tree. A tuple, because thousands a second cross between processes."""
 
@@ -41,7 +45,7 @@ class Element(NamedTuple):
 
     @property
     def on_keyboard(self) -> bool:
-        return self.role == "XCUIElementTypeKey" or _KEYBOARDS.search(self.package) is not None
+        return self.role == "XCUIElementTypeKey" or is_keyboard(self.package)
 
     @property
     def name(self) -> str:

@@ -20,6 +20,8 @@ PROBE_S = 5.0
 MAX_COMMAND_BYTES = 60_000
 """A request to the adb server states its length in four hex digits."""
 MAX_OUTPUT_BYTES = 100_000_000
+PUSH_FAILED = (AdbError, OSError, AssertionError, struct.error)
+"""The last two are what adbutils makes of a connection that closes while it asks about a file."""
 
 T = TypeVar("T")
 
@@ -223,6 +225,9 @@ class _Device(adbutils.AdbDevice):  # type: ignore[misc]
         self, command: str | None = None, timeout: float | None = None
     ) -> adbutils.AdbConnection:
         return super().open_transport(command, TIMEOUT_S) if command else self._link.open()
+
+    def shell(self, cmdargs: str | list[str], *, stream: bool = False) -> object:
+        return super().shell(cmdargs, stream=stream, timeout=TIMEOUT_S)
 
     def open_shell(self, cmdargs: str) -> adbutils.AdbConnection:
         connection = super().open_shell(cmdargs)

@@ -4,6 +4,7 @@ import re
 import socket
 import subprocess
 from contextlib import suppress
+from typing import Any
 
 import adbutils
 from adbutils.errors import AdbConnectionError, AdbTimeout
@@ -11,6 +12,13 @@ from adbutils.errors import AdbConnectionError, AdbTimeout
 from device_farm.errors import InputError
 
 UNREACHABLE = (AdbConnectionError, AdbTimeout, subprocess.TimeoutExpired, OSError)
+
+
+class _Socket(socket.socket):
+    def send(self, data: Any, flags: int = 0) -> int:
+        """adbutils ignores how much was sent, which is only a part once a socket has a time limit."""
+        self.sendall(data, flags)
+        return len(data)
 
 
 class _Connection(adbutils.AdbConnection):  # type: ignore[misc]
@@ -23,7 +31,7 @@ class _Connection(adbutils.AdbConnection):  # type: ignore[misc]
     def _safe_connect(self) -> socket.socket:
         # adbutils starts a server on this machine even when it is another machine's that is down.
         connected: socket.socket = super()._safe_connect() if self._may_start else self._create_socket()
-        return connected
+        return _Socket(fileno=connected.detach())
 
     def close(self) -> None:
         with suppress(OSError):

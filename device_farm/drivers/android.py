@@ -10,13 +10,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, get_args
 
-from adbutils.errors import AdbError
-
 from device_farm.actions import Action
 from device_farm.device import DeviceInfo, Health
 from device_farm.drivers import android_output as output
 from device_farm.drivers import android_text
-from device_farm.drivers.adb_link import TIMEOUT_S, AdbLink
+from device_farm.drivers.adb_link import PUSH_FAILED, TIMEOUT_S, AdbLink
 from device_farm.drivers.android_screen import Camera
 from device_farm.drivers.clearing import clear_field
 from device_farm.drivers.settle import Settler
@@ -95,7 +93,8 @@ class AndroidPhone:
 
     def info(self) -> DeviceInfo:
         properties = output.properties(self._link.read("getprop"))
-        listing = self._link.read("pm list packages --show-versioncode")
+        # Without a user, it fails on a phone with Samsung's Secure Folder or a work profile.
+        listing = self._link.read("pm list packages --user 0 --show-versioncode")
         if not (apps := output.packages(listing)):
             raise self._unreadable("pm list packages", listing)
         return DeviceInfo(
@@ -130,7 +129,7 @@ class AndroidPhone:
             raise InputError(f"{apk} is not an APK file; check the path, and that it was copied whole")
         try:
             self._link.device.sync.push(Path(apk), _STAGED_APK, mode=0o644, check=True)
-        except (AdbError, OSError) as error:
+        except PUSH_FAILED as error:
             raise DeviceError(
                 f"{self.serial} did not take {apk} ({error}). Check its cable and its free space."
             ) from error

@@ -20,6 +20,11 @@ def input_command(text: str, serial: str, why_not_fast: str) -> str:
     return " && ".join(f"input text {part}" for part in parts)
 
 
+def as_dumped(text: str) -> re.Pattern[str]:
+    """Matches the text in a tree. uiautomator2 writes an emoji as two dots; other dumps may write `?`."""
+    return re.compile("".join(f"(?:{c}|[.?]{{1,2}})" if c > "\uffff" else re.escape(c) for c in text))
+
+
 def confirm(text: str, before: Screen, after: Screen) -> None:
     """Raises ActionRefused if the screens show that the text did not arrive as given."""
     if before.elements is None or after.elements is None:
@@ -27,8 +32,7 @@ def confirm(text: str, before: Screen, after: Screen) -> None:
     was, now = before.focused_field, after.focused_field
     if (was and was.password) or not any(e.text or e.editable for e in before.elements):
         return  # nothing here would show it
-    # Some versions of Android write each half of an emoji as a dot or a question mark.
-    shown = re.compile("".join(f"(?:{c}|[.?]{{1,2}})" if c > "\uffff" else re.escape(c) for c in text))
+    shown = as_dumped(text)
     # The system's clipboard preview and the keyboard show the text even if the field refused it.
     old, new = (
         sum(len(shown.findall(e.text)) for e in s.elements or () if e.package in (s.app, ""))

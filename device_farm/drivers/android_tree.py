@@ -58,7 +58,9 @@ def _checked_root(node: etree._Element) -> etree._Element:
 
 
 def _elements(root: etree._Element) -> Iterator[Element]:
-    pending = [(node, 0) for node in reversed(root)]
+    # uiautomator2 lists every display's windows; screenshots and touches are the first display's.
+    windows = [node for node in root.iterchildren("*") if node.get("display-id", "0") == "0"] or list(root)
+    pending = [(node, 0) for node in reversed(windows)]
     while pending:
         node, depth = pending.pop()
         if not isinstance(node.tag, str):

@@ -6,6 +6,7 @@ from device_farm.device import Device
 from device_farm.errors import ActionRefused
 
 MAX_CLEARED = 500
+_LONGEST_PASSWORD = 64
 
 
 def clear_field(device: Device, delete: Callable[[int], None]) -> None:
@@ -15,7 +16,9 @@ def clear_field(device: Device, delete: Callable[[int], None]) -> None:
         raise ActionRefused("no field has the focus; tap one first")
     if len(field.text) > MAX_CLEARED:
         raise ActionRefused(f"the field holds over {MAX_CLEARED} characters, which is too many to clear")
-    if field.text:
+    if field.password:
+        delete(_LONGEST_PASSWORD)  # No screen tells how much it holds.
+    elif field.text:
         delete(len(field.text))
         if (left := device.observe(screenshot=False).focused_field) and left.text:
             raise ActionRefused("the field is not empty yet; tap at the end of its text, and clear it again")

@@ -180,6 +180,9 @@ class IosPhone:
             self._drag((0, 0.5), (0.8, 0.5))
 
     def _home(self) -> None:
+        if self._link.foreground() == HOME:
+            # The other route only activates SpringBoard, which the folders and app switcher belong to.
+            return self._send("/wda/pressButton", {"name": "home"})
         self._require_unlocked()
         self._disturb()
         self._link.write_sessionless("/wda/homescreen")
@@ -203,10 +206,12 @@ class IosPhone:
         try:
             self._send("/wda/apps/launch", {"bundleId": package})
         except WdaRefusal as refusal:
-            if expected:
+            if refusal.code != "invalid argument":  # which is its word for an app that is missing
                 raise
+            if expected:
+                raise DeviceError(f"{self.url} cannot open {package}. Install the app.") from refusal
             raise absent from refusal
-        # WebDriverAgent answers 200 whether or not anything opened. An app's request for a permission
+        # WebDriverAgent can answer 200 though nothing opened. An app's request for a permission
         # belongs to the system, which is then in front.
         if self._runs(package) and (self._comes_to_front(package) or _has_modal(self._screen())):
             return None

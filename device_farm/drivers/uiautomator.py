@@ -15,7 +15,7 @@ from uiautomator2.core import BasicUiautomatorServer
 from uiautomator2.exceptions import BaseException as LibraryError
 
 from device_farm.drivers import adb_link
-from device_farm.drivers.adb_link import AdbLink, Dropped
+from device_farm.drivers.adb_link import PUSH_FAILED, AdbLink, Dropped
 from device_farm.drivers.android_output import gist, refuses_input
 from device_farm.errors import DeviceError
 
@@ -55,7 +55,7 @@ class Uiautomator:
                     else:
                         self._server.start_uiautomator()
                     return
-                except (LibraryError, AdbError, HTTPException, OSError) as error:
+                except (LibraryError, HTTPException, *PUSH_FAILED) as error:
                     self._link.read("true")
                     if last:
                         raise CannotStart(
@@ -82,8 +82,8 @@ class Uiautomator:
         return base64.b64decode(self._read("takeScreenshot", 1, JPEG_QUALITY) or "")
 
     def press(self, x: int, y: int, milliseconds: int) -> None:
-        if not self._write("click", x, y, milliseconds):
-            raise refuses_input(self._link.serial)
+        # Its `false` only says that no window took the release. A refusal comes as an error.
+        self._write("click", x, y, milliseconds)
 
     def copy(self, text: str) -> bool:
         """Put text on the clipboard, and say whether it is there."""

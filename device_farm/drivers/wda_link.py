@@ -27,6 +27,7 @@ _SETTINGS = {
     "animationCoolOffTimeout": 1,
     # A session that another tool left may be set to answer alerts itself.
     "defaultAlertAction": "",
+    "autoClickAlertSelector": "",
 }
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from device_farm.actions import INPUTS, TOUCHES, Action
 from device_farm.episodes.records import Step
 from device_farm.once import once
-from device_farm.screen import Element, Screen
+from device_farm.screen import Element, Screen, is_keyboard
 from device_farm.tasks.task import Risk, Task
 from device_farm.yaml_files import Schema, read_yaml
 
@@ -79,8 +79,8 @@ def is_launcher(app: str) -> bool:
 
 
 def is_system(app: str) -> bool:
-    """Whether it is one of the system's dialogs and pickers, which any app can bring up."""
-    return bool(_packages("system").fullmatch(app))
+    """Whether it is one of the system's dialogs, pickers and keyboards, which any app can bring up."""
+    return is_keyboard(app) or bool(_packages("system").fullmatch(app))
 
 
 def risk_of(action: Action, screen: Screen) -> Risk | None:

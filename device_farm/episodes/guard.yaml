@@ -45,6 +45,5 @@ system:
   - android|com\.android\.(systemui|intentresolver|settings\.intelligence)
   - .*\.(permissioncontroller|packageinstaller|securitypermission|permissionmanager|documentsui|photopicker)
   - com\.(google\.)?android\.providers\.media.*|com\.google\.android\.(gms|settings\.intelligence)
-  - com\.lbe\.security\.miui|com\.huawei\.android\.internal\.app|com\.samsung\.android\.(honeyboard|app\.sharelive)
-  - .*inputmethod.*|com\.baidu\.input.*|com\.touchtype\.swiftkey
+  - com\.lbe\.security\.miui|com\.huawei\.android\.internal\.app|com\.samsung\.android\.app\.sharelive
   - com\.apple\.\w*(ViewService|UIService)

@@ -11,6 +11,8 @@ from device_farm.sim.quirks import Hangup, once
 from device_farm.sim.system import System
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_TWO_HALVES = re.compile("[\U00010000-\U0010ffff]")
+"""uiautomator2 checks Java's 16-bit characters one by one, and so takes both halves for invalid."""
 _SYSTEM_UI = "com.android.systemui"
 
 
@@ -44,9 +46,13 @@ def hierarchy(system: System, *, uiautomator2: bool = False) -> str | None:
             node |= {"visible-to-user": "true", "drawing-order": "0", "display-id": "0"}
         tag = node.pop("class") if "class-tags" in system.quirks else "node"
         parents.append(ElementTree.SubElement(parents[-1], tag, node))
+    if uiautomator2 and "second-display" in system.quirks:
+        other = Element((0, 0, 3840, 2160), "Desktop", role="android.view.View", package="com.example.desk")
+        ElementTree.SubElement(parents[0], "node", _node(other, 0, other.text) | {"display-id": "2"})
     if uiautomator2:
         ElementTree.indent(parents[0])
     xml = document(_NOT_XML.sub(".", ElementTree.tostring(parents[0], encoding="unicode")), uiautomator2)
+    xml = _TWO_HALVES.sub("..", xml) if uiautomator2 else xml
     return xml[: len(xml) // 2] if "cut-tree" in system.quirks else xml
 
 

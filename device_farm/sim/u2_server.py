@@ -10,7 +10,7 @@ from device_farm.sim.quirks import injecting, once
 from device_farm.sim.shell.screen import KEYS, drag, type_text
 from device_farm.sim.system import SDK, System
 
-JAR, MAIN = "/data/local/tmp/u2.jar", "com.wetest.uia2.Main"
+MAIN = "com.wetest.uia2.Main"
 _CLICK_MS, _STEP_MS = 100, 5
 
 
@@ -54,7 +54,7 @@ def _call(system: System, method: str, params: list[Any]) -> Any:
             time.sleep(min(milliseconds, _CLICK_MS) / 1000)
             with injecting(system):
                 drag(system, x, y, x, y, milliseconds)
-            return True
+            return "lost-release" not in system.quirks
         case ["swipe", x, y, x2, y2, steps]:
             with injecting(system):
                 drag(system, x, y, x2, y2, steps * _STEP_MS)

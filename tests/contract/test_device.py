@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from device_farm.actions import SCROLLS, Action
+from device_farm.checkup import is_as_typed
 from device_farm.errors import ActionRefused, DeviceError, UntypableText
 from device_farm.search_field import HOME, SETTINGS, changes, open_fresh, search_field, typed
 
@@ -172,7 +173,8 @@ class TestTyping:
         else:
             phone.act(Action("type", text=text))
             # An empty field on an old Android shows its hint as its text.
-            assert held(phone) in (before + text, text if before == "".join(typed(search.after)) else None)
+            starts = [before, ""] if before == "".join(typed(search.after)) else [before]
+            assert any(is_as_typed(held(phone), start + text, info) for start in starts)
 
     def test_a_line_break_arrives_or_the_step_says_why_not(self, phone, search):
         try:

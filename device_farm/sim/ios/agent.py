@@ -9,15 +9,15 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
-from device_farm.actions import Action
 from device_farm.sim.ios.iphone import SYSTEM, Body, VirtualIphone, WdaError
-from device_farm.sim.ios.source import SPRINGBOARD
+from device_farm.sim.ios.source import PACKAGES, SPRINGBOARD
 
 _DEFAULTS = {"snapshotMaxDepth": 50, "waitForIdleTimeout": 10, "animationCoolOffTimeout": 2}
 _SESSIONLESS = re.compile(
     r"/(status|session|source|screenshot|orientation|window/size|alert/text"
     r"|wda/(screen|locked|lock|unlock|homescreen|activeAppInfo|device/info))"
 )
+_NEEDS_NO_APP = re.compile(r"/wda/(apps/|homescreen|pressButton|keys)")
 _SLOW_SOURCE_S, _SLOW_ACTIONS_S = 5, 19
 
 
@@ -44,7 +44,8 @@ class Agent:
             "/wda/pressAndDragWithVelocity": iphone.drag,
             "/actions": self._w3c_actions,
             "/wda/keys": lambda body: iphone.keys("".join(body["value"])),
-            "/wda/homescreen": lambda _: iphone.phone.act(Action("key", key="home")),
+            "/wda/homescreen": lambda _: iphone.launch(SPRINGBOARD),
+            "/wda/pressButton": lambda body: iphone.press(body["name"]),
             "/wda/apps/launch": lambda body: iphone.launch(body["bundleId"]),
             "/wda/apps/activate": lambda body: iphone.launch(body["bundleId"]),
             "/wda/apps/terminate": lambda body: iphone.terminate(body["bundleId"]),
@@ -161,7 +162,7 @@ class Agent:
     def _input(self, path: str, body: Body) -> Any:
         if "drop-before-write" in self.quirks:
             raise Hangup
-        if self._tested and not path.startswith("/wda/apps/") and self.iphone.state_of(self._tested) == 1:
+        if self._tested and not _NEEDS_NO_APP.match(path) and self.iphone.state_of(self._tested) == 1:
             crashed = (
                 f"The application under test with bundle id '{self._tested}' is not running, possibly crashed"
             )
@@ -206,8 +207,9 @@ class Agent:
             raise WdaError("session not created", "'capabilities' is mandatory to create a new session")
         self._settings = dict(_DEFAULTS)
         if bundle := body["capabilities"].get("alwaysMatch", {}).get("bundleId"):
-            self.iphone.terminate(bundle)
-            self.iphone.launch(bundle)
+            if bundle in PACKAGES:
+                self.iphone.terminate(bundle)
+                self.iphone.launch(bundle)
             if self.iphone.foreground() != bundle:
                 raise WdaError("session not created", f"Cannot launch {bundle} application")
         elif "session-goes-home" in self.quirks:

@@ -193,9 +193,16 @@ class VirtualIphone:
 
     def launch(self, bundle: str) -> None:
         if bundle == SPRINGBOARD:
-            self.phone.act(Action("key", key="home"))
-        elif bundle in PACKAGES and "false-launch" not in self.quirks:
+            if self.foreground() != SPRINGBOARD:
+                self.press("home")
+        elif "false-launch" not in self.quirks:
+            if bundle not in PACKAGES:
+                raise WdaError("invalid argument", f'The request to open "{bundle}" failed.')
             self.phone.act(Action("open_app", app=PACKAGES[bundle]))
+
+    def press(self, button: str) -> None:
+        if button == "home":
+            self.phone.act(Action("key", key="home"))
 
     def terminate(self, bundle: str) -> bool:
         if running := self.state_of(bundle) > 1:

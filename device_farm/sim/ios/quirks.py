@@ -25,7 +25,7 @@ IOS_QUIRKS = {
     "cut-png": "The screenshot is cut off.",
     "screenshot-error": "The screenshot is refused with an error.",
     "black-screenshot": "The screenshot is black.",
-    "focus-error": "Asking which element has the focus fails.",
+    "focus-error": "Asking which element has the focus fails; only a keyboard in the tree tells.",
     "smart-punctuation": "Straight quotes are typed as curly ones.",
     "video": "The screen never rests.",
     "hot": "The system reports a serious thermal state.",

@@ -71,6 +71,10 @@ class Source:
         for _ in range(_DEEP if "deep-tree" in quirks else 2):
             parent = _node(parent, "Other", self._whole)
         self._page(parent)
+        if "focus-error" in quirks and screen.focused_field:
+            # A real one always shows; this one is as low as with a hardware keyboard, to cover nothing.
+            *_, width, height = self._whole
+            _node(_node(self.root, "Window", self._whole), "Keyboard", (0, height - 2, width, height))
         _node(_node(self.root, "Window", self._whole, visible=False), "Other", self._whole, visible=False)
 
     def xml(self, excluded: Collection[str], max_depth: int) -> str:

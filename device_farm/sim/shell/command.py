@@ -15,6 +15,10 @@ class Exit(Exception):
         self.status, self.error, self.output = status, error and f"{error}\n", output
 
 
+def thrown(verb: str, exception: str) -> Exit:
+    return Exit(255, f"\nException occurred while executing '{verb}':\njava.lang.{exception}")
+
+
 def options(args: list[str], arity: Mapping[str, int]) -> tuple[dict[str, list[str]], list[str]]:
     """The values that follow each known option, and the other arguments."""
     found: dict[str, list[str]] = {}

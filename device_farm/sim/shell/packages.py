@@ -2,7 +2,7 @@
 
 from device_farm.sim import apk, conditions, interruptions
 from device_farm.sim.catalogue import LAUNCHER, apps
-from device_farm.sim.shell.command import Exit, lines, options
+from device_farm.sim.shell.command import Exit, lines, options, thrown
 from device_farm.sim.state import factory_rows
 from device_farm.sim.system import System
 
@@ -75,13 +75,10 @@ def versions(system: System) -> dict[str, int]:
 
 
 def _permit(system: System, verb: str, package: str, permission: str) -> str:
-    thrown = f"\nException occurred while executing '{verb}':\njava.lang."
     if package not in apps():
-        raise Exit(255, f"{thrown}IllegalArgumentException: Unknown package: {package}")
+        raise thrown(verb, f"IllegalArgumentException: Unknown package: {package}")
     if permission not in conditions.PROMPTS:
-        raise Exit(
-            255, f"{thrown}SecurityException: Package {package} has not requested permission {permission}"
-        )
+        raise thrown(verb, f"SecurityException: Package {package} has not requested permission {permission}")
     revoked = system.state["revoked"].pop(package, {})
     revoked.pop(permission, None)
     if verb == "revoke":
@@ -115,6 +112,8 @@ def _asks_for_home(flags: dict[str, list[str]]) -> bool:
 
 
 def _list(system: System, flags: dict[str, list[str]], filters: list[str]) -> str:
+    if "secure-folder" in system.quirks and "--user" not in flags:
+        raise thrown("list", "SecurityException: Shell does not have permission to access user 150")
     return lines(
         *(
             f"package:{package}" + (f" versionCode:{version}" if "--show-versioncode" in flags else "")

@@ -5,7 +5,7 @@ import re
 
 from device_farm.sim import captures
 from device_farm.sim.quirks import injecting, once
-from device_farm.sim.shell.command import Exit, lines, options
+from device_farm.sim.shell.command import Exit, lines, options, thrown
 from device_farm.sim.system import System
 
 KEYS = {
@@ -65,7 +65,7 @@ def input_(system: System, args: list[str], piped: str) -> str:
         with injecting(system):
             _input(system, args)
     except PermissionError as error:
-        raise _thrown("".join(args[:1]), str(error).removeprefix("java.lang.")) from error
+        raise thrown("".join(args[:1]), str(error).removeprefix("java.lang.")) from error
     return ""
 
 
@@ -77,7 +77,7 @@ def _input(system: System, args: list[str]) -> None:
             drag(system, *_numbers(x, y, x2, y2, rest[0] if rest else str(_SWIPE_MS)))
         case ["text", text, *_]:
             if not text.isascii():
-                raise _thrown("text", "NullPointerException: Attempt to get length of null array")
+                raise thrown("text", "NullPointerException: Attempt to get length of null array")
             type_text(system, text.replace("%s", " "))
         case ["keyevent", *codes] if codes:
             for code in (code.removeprefix("KEYCODE_") for code in codes):
@@ -86,7 +86,7 @@ def _input(system: System, args: list[str]) -> None:
                 elif code in KEYS:
                     system.key(KEYS[code])
         case ["tap" | "swipe" | "text" | "keyevent" as verb, *_]:
-            raise _thrown(verb, f"IllegalArgumentException: Invalid arguments for command: {verb}")
+            raise thrown(verb, f"IllegalArgumentException: Invalid arguments for command: {verb}")
         case _:
             raise Exit(255, f"Unknown command: {' '.join(args[:1])}")
 
@@ -107,9 +107,5 @@ def drag(system: System, *numbers: float) -> None:
 def _numbers(*texts: str) -> list[float]:
     for text in texts:
         if not re.fullmatch(r"-?\d{1,9}(\.\d*)?", text):
-            raise _thrown("input", f'NumberFormatException: For input string: "{text}"')
+            raise thrown("input", f'NumberFormatException: For input string: "{text}"')
     return [float(text) for text in texts]
-
-
-def _thrown(verb: str, exception: str) -> Exit:
-    return Exit(255, f"\nException occurred while executing '{verb}':\njava.lang.{exception}")

@@ -3,6 +3,7 @@
 import re
 import socket
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from importlib.resources import files
 from pathlib import Path
@@ -11,14 +12,17 @@ import pytest
 import uiautomator2
 
 from device_farm.actions import Action
+from device_farm.checkup import check_phone
 from device_farm.drivers import adb_link, settle
 from device_farm.drivers.adb_link import attached
+from device_farm.drivers.adb_server import AdbServer
 from device_farm.drivers.android import AndroidPhone
 from device_farm.drivers.settle import check_image
 from device_farm.errors import ActionRefused, DeviceError, InputError, UntypableText
 from device_farm.sim.phone import VirtualPhone
 from device_farm.sim.quirks import ANDROID_QUIRKS, switch_on
 from device_farm.sim.serve import serve_phones
+from device_farm.sim.services import PhoneServices
 from device_farm.sim.timing import Profile
 
 LAUNCHER, NOTES, SHOP = "com.android.launcher3", "com.example.notes", "com.example.shop"
@@ -175,12 +179,61 @@ def test_a_password_is_drawn_as_dots_and_never_read(rig, driver):
     filled = phone.observe()
     assert filled.elements == empty.elements
     assert filled.screenshot != empty.screenshot
+    phone.act(Action("key", key="clear"))
+    assert phone.observe().screenshot == empty.screenshot
 
 
 @both_paths
 def test_refused_taps_name_the_setting(rig, driver):
     with pytest.raises(DeviceError, match=r"USB debugging \(Security settings\)"):
         rig(driver, "inject-events")[0].act(Action("tap", 0.5, 0.5))
+
+
+def test_a_release_that_no_window_took_is_no_refusal(rig):
+    phone, _ = rig("uiautomator2", "lost-release")
+    phone.act(tap(phone, "Notes"))
+    assert phone.observe().app == NOTES
+
+
+def test_another_displays_windows_are_not_on_the_screen(rig):
+    screen = rig("uiautomator2", "second-display")[0].observe()
+    assert (screen.app, screen.named("Desktop")) == (LAUNCHER, None)
+
+
+def test_apps_are_listed_beside_a_secure_folder(rig):
+    phone, _ = rig("adb", "secure-folder")
+    assert "user 150" in phone.shell("pm list packages")[1]
+    assert NOTES in phone.info().apps
+
+
+def test_the_checkup_passes_though_the_tree_shows_an_emoji_as_dots(rig, monkeypatch):
+    monkeypatch.setattr(settle, "REACT_S", 0)
+    phone, _ = rig("uiautomator2")
+    assert {check.status for check in check_phone(phone, phone.info())} == {"pass"}
+
+
+def test_a_push_that_is_cut_off_is_a_device_error(rig, monkeypatch):
+    async def close_unanswered(self, stream):
+        await stream.incoming.read(8)
+
+    monkeypatch.setattr(PhoneServices, "_sync", close_unanswered)
+    phone, _ = rig("uiautomator2")
+    with pytest.raises(DeviceError, match="did not take"):
+        phone.install(APK)
+    with pytest.raises(DeviceError, match="cannot run uiautomator2"):
+        phone.observe()
+
+
+def test_a_long_request_is_sent_whole_through_a_small_buffer():
+    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor(1) as pool:
+        server.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        with AdbServer(f"127.0.0.1:{server.getsockname()[1]}", 30).make_connection() as connection:
+            connection.conn.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
+            peer = server.accept()[0]
+            received = pool.submit(peer.makefile("rb").read)
+            connection.send_command("x" * 60_000)
+        with peer:
+            assert len(received.result()) == 60_004
 
 
 def test_apps_open_where_monkey_fails_silently(rig):

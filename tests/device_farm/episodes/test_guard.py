@@ -5,7 +5,7 @@ import pytest
 from anomaly_taxonomy.judges.state import judge
 from device_farm.actions import Action
 from device_farm.drivers import android_tree, ios_tree
-from device_farm.episodes.guard import Fence, risk_of
+from device_farm.episodes.guard import Fence, is_system, risk_of
 from device_farm.episodes.loop import run_episode
 from device_farm.episodes.passwords import gives_a_password
 from device_farm.episodes.records import Job, Reply
@@ -177,3 +177,8 @@ def test_a_pin_is_not_tapped_in_and_a_user_name_may_be_typed():
     screen = Screen((100, 100), "app", (FIELD, Element((40, 40, 60, 60), "7", clickable=True)))
     assert gives_a_password(TAP, screen, "")
     assert not gives_a_password(TYPING[1], replace(screen, elements=(FIELD, NAME)), "")
+
+
+@pytest.mark.parametrize("package", ["com.tencent.wetype", "com.android.adbkeyboard", "com.baidu.input_mi"])
+def test_a_keyboard_is_never_another_app(package):
+    assert is_system(package)

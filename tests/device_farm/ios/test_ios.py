@@ -11,6 +11,7 @@ from PIL import Image
 
 from anomaly_taxonomy.judges.state import judge
 from device_farm.actions import SCROLLS, Action
+from device_farm.checkup import check_phone
 from device_farm.drivers import settle
 from device_farm.drivers.ios import IosPhone
 from device_farm.episodes.loop import run_episode
@@ -18,6 +19,7 @@ from device_farm.episodes.records import Job
 from device_farm.episodes.solution import SolutionPolicy
 from device_farm.errors import ActionRefused, DeviceError, InputError, UntypableText
 from device_farm.sim.ios import agent as agent_module
+from device_farm.sim.ios.iphone import WdaError
 from device_farm.sim.ios.serve import serve_agents
 from device_farm.sim.ios.source import BUNDLES, PACKAGES
 from device_farm.sim.timing import Profile
@@ -129,6 +131,8 @@ def test_recents_opens_the_app_switcher(rig):
     phone, agent = opened(rig, SETTINGS)
     phone.act(Action("key", key="recents"))
     assert agent.iphone.phone.snapshot()["stacks"][PACKAGES[HOME]][-1]["page"] == "recents"
+    phone.act(Action("key", key="home"))
+    assert agent.iphone.phone.snapshot()["stacks"][PACKAGES[HOME]][-1]["page"] == "main"
 
 
 @pytest.mark.parametrize("text", ["你好 😀 é", "'a' \"b\" <&>", "one\ntwo\n", "%s $(id) ; reboot", "Text"])
@@ -187,6 +191,11 @@ def test_focus_error_is_taken_for_a_password_field(rig):
     assert phone.observe().named("Payment PIN").focused
 
 
+def test_the_checkup_passes_with_a_focus_error(rig):
+    phone, _ = rig("focus-error")
+    assert {check.status for check in check_phone(phone, phone.info())} == {"pass"}
+
+
 def test_a_moving_screen_is_waited_out(rig):
     phone, agent = opened(rig, SETTINGS, profile=Profile(animation_median_s=0.2))
     tap(phone, "Display")
@@ -229,6 +238,20 @@ def test_false_launch_is_the_rigs_fault_unless_the_app_is_unknown(rig):
         phone.act(Action("open_app", app=SETTINGS))
     with pytest.raises(ActionRefused, match="no app"):
         phone.act(Action("open_app", app="com.example.absent"))
+
+
+def test_only_a_missing_app_that_nobody_declared_is_the_agents_mistake(rig, monkeypatch):
+    def time_out(bundle):
+        raise WdaError("timeout", f"The application '{bundle}' cannot be launched within 300 seconds timeout")
+
+    phone, agent = rig()
+    with pytest.raises(ActionRefused, match="no app"):
+        phone.act(Action("open_app", app="com.example.absent"))
+    with pytest.raises(DeviceError, match="Install the app"):
+        phone.act(Action("open_app", app="com.apple.weather"))
+    monkeypatch.setattr(agent.iphone, "launch", time_out)
+    with pytest.raises(DeviceError, match="cannot be launched"):
+        phone.act(Action("open_app", app="com.example.shop"))
 
 
 def test_dead_wda_behind_an_open_port_is_named(rig):
@@ -282,8 +305,11 @@ def test_session_goes_home_and_the_app_is_brought_back(rig):
 
 def test_a_running_session_is_joined_so_that_its_app_lives(rig):
     phone, agent = rig()
-    session = wda.Client(phone.url).session(SETTINGS).session_id
-    assert phone.observe().app == SETTINGS and agent.session == session
+    other = wda.Client(phone.url).session(SETTINGS)
+    answering = {"defaultAlertAction": "accept", "autoClickAlertSelector": "**/XCUIElementTypeButton"}
+    other.appium_settings(answering)
+    assert phone.observe().app == SETTINGS and agent.session == other.session_id
+    assert not any(other.appium_settings()[name] for name in answering)
 
 
 def test_session_expires_and_each_input_still_lands_once(rig):
