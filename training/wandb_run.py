@@ -14,7 +14,7 @@ from device_farm.store.atomic import write_file
 def require_wandb() -> None:
     # A folder of wandb's own files in the working directory looks like a package, but has no origin.
     if not (found := importlib.util.find_spec("wandb")) or not found.origin:
-        raise InputError("metrics.wandb needs wandb: pip install 'phone-flywheel[wandb]'")
+        raise InputError("metrics.wandb needs wandb: pip install wandb")
 
 
 class WandbRun:

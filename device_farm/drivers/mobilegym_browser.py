@@ -49,7 +49,7 @@ class Tab:
             from playwright.async_api import Error
         except ImportError as error:
             raise DeviceError(
-                "MobileGym needs Playwright. Run `pip install '.[mobilegym]'` in the clone."
+                "MobileGym needs Playwright. Run `pip install playwright`."
             ) from error
 
         async def on_page() -> T:

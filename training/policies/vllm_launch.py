@@ -47,7 +47,7 @@ class Launch:
         """This process becomes the server, so that signals and the exit status are the server's own."""
         if not (program := shutil.which(self.arguments[0])):
             raise InputError(
-                f"There is no program {self.arguments[0]}. Run `pip install 'phone-flywheel[vllm]'`, or "
+                f"There is no program {self.arguments[0]}. Run `pip install uv` to have vLLM fetched, or "
                 f"`pip install '{REQUIREMENT}'` in an environment of its own and name its vllm with --vllm"
             )
         key = {"VLLM_API_KEY": read_key(Endpoint(url=self.url, key_env=self.key_env))}

@@ -178,7 +178,7 @@ def test_what_is_missing_is_named(monkeypatch):
     with pytest.raises(DeviceError, match="mobilegym://HOST:PORT"):
         Route("mobilegym://a, MAP b").connect()
     monkeypatch.setitem(sys.modules, "playwright.async_api", None)
-    with pytest.raises(DeviceError, match=r"pip install '.\[mobilegym\]'"):
+    with pytest.raises(DeviceError, match="pip install playwright"):
         Route("mobilegym://127.0.0.1:4173").connect().info()
 
 
