@@ -3,6 +3,7 @@
 import math
 import re
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,6 +15,7 @@ from device_farm.errors import InputError
 from device_farm.fleet.locks import locked
 from device_farm.store.atomic import write_file
 from device_farm.store.disk import writing
+from device_farm.versions import require_readable
 from device_farm.yaml_files import MAX_BYTES, read_yaml, suggest
 from flywheel.maps import phonecli
 from flywheel.maps.merging import merge
@@ -27,7 +29,9 @@ _HEADER = "# An app map. Edit it freely: a crawl or a repair keeps your edits, b
 
 def read_map(path: Path) -> AppMap:
     """One of ours, or of PhoneCLI's. Raises InputError, with the line at fault."""
-    return read_yaml(path, _Stored)  # type: ignore[arg-type]
+    stored: Any = Annotated[AppMap, BeforeValidator(partial(_understood, path)), AfterValidator(_sound)]
+    app_map: AppMap = read_yaml(path, stored)
+    return app_map
 
 
 def write_map(path: Path, app_map: AppMap) -> None:
@@ -114,13 +118,10 @@ def maps_of(workspace: "Workspace", app: str | Path) -> dict[Path, AppMap]:
     raise InputError(f"There is no map of {app}; {cure} one with `flywheel map crawl`{unread}")
 
 
-def _understood(given: Any) -> Any:
+def _understood(path: Path, given: Any) -> Any:
     if not isinstance(given, dict) or not given:
         raise ValueError("this is not an app map, which has `app`, `package` and `screens`")
-    if str(version := given.get("version", "")).isdecimal() and int(version) > VERSION:
-        raise ValueError(
-            f"this map is of version {version}, and this release reads up to {VERSION}; upgrade phone-flywheel"
-        )
+    require_readable(path, given.get("version"), VERSION)
     return phonecli.converted(given) if phonecli.wrote(given) else given
 
 
@@ -133,9 +134,6 @@ def _sound(app_map: AppMap) -> AppMap:
     if not seen:
         raise ValueError("the map has no screens; make it anew with `flywheel map crawl`")
     return app_map
-
-
-_Stored = Annotated[AppMap, BeforeValidator(_understood), AfterValidator(_sound)]
 
 
 class _Line(dict[str, Any]):

@@ -1,0 +1,322 @@
+"""Chooses the next step towards a screen of a map, from the screens seen so far. It calls no model."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from anomaly_taxonomy.detect.detector import BUNDLED, Detector
+from anomaly_taxonomy.detect.history import BACK
+from anomaly_taxonomy.detect.screen import Finding
+from anomaly_taxonomy.respond import respond
+from anomaly_taxonomy.taxonomy import causes
+from device_farm.actions import INPUTS, Action, Target
+from device_farm.episodes.guard import is_launcher, is_system, risk_of
+from device_farm.episodes.records import Prefix
+from device_farm.screen import Screen
+from flywheel.maps.reading import view_of
+from flywheel.maps.recognise import locate
+from flywheel.maps.records import AppMap, MapScreen
+from flywheel.maps.seeking import Search, shows_row
+from flywheel.maps.ways import Edge, Goal, Ways
+from flywheel.maps.words import says, why_avoided
+
+__all__ = ["Arrived", "Broken", "Edge", "Goal", "Navigator", "Restart", "Walk"]
+
+Fault = Literal["missing", "changed", "dead", "astray", "content", "guard", "anomaly", "lost"]
+
+_RESTART_COST = 3
+"""In inputs: it takes two, and an app is slow to start."""
+_LIMITS = {"open": 3, "restart": 2, "escape": 8, "cover": 30, "tap": 3, "back": 2}
+_SAME_COVER, _PATIENCE, _ESCAPES_BEFORE_RESTART = 8, 2, 2
+_OF_THE_PHONE = ("PASSWORD_REQUIRED", "TEMPORARY_TAKEOVER", "TAKEOVER_EXIT")
+
+
+@dataclass(frozen=True)
+class Broken:
+    """Why an edge, or the whole way, cannot be taken."""
+
+    kind: Fault
+    reason: str
+    edge: Edge | None = None
+    anomaly: str | None = None
+
+    @property
+    def stale(self) -> bool:
+        """The app may have changed since it was mapped."""
+        return self.kind in ("missing", "changed", "dead", "astray")
+
+    def __str__(self) -> str:
+        return f"{self.edge}: {self.reason}" if self.edge else self.reason
+
+
+@dataclass(frozen=True)
+class Arrived:
+    screen: MapScreen
+
+
+@dataclass(frozen=True)
+class Restart:
+    """Stop the app and open it. No `Action` does that, so only a walk that `may_restart` asks for it."""
+
+
+@dataclass(frozen=True)
+class Navigator:
+    app_map: AppMap
+    detector: Detector = BUNDLED
+    app: str | None = None
+    """What `open_app` calls the app, if not by its package."""
+    allow: tuple[str, ...] = ()
+    """Labels that sound as if they did something, and only open a screen. The guard still has its say."""
+
+    def next_step(self, goal: Goal, prefix: Prefix) -> Target | Arrived | Broken:
+        """Whoever took the steps so far."""
+        return self.advice(goal, prefix)[-1]
+
+    def advice(self, goal: Goal, prefix: Prefix) -> list[Target | Arrived | Broken]:
+        """The next step on each screen of the prefix, the current one last."""
+        walk, advice = Walk(self, goal), []
+        for at in range(len(prefix.steps) + 1):
+            step = walk.look(prefix.first(at))
+            assert not isinstance(step, Restart)
+            advice.append(step)
+            if at < len(prefix.steps) and not (
+                isinstance(step, Target) and step.accepts(prefix.steps[at].action)
+            ):
+                walk.overruled()
+        return advice
+
+
+class Walk:
+    """One journey. Each step that `look` gives is taken to have been made, unless it is `overruled`."""
+
+    def __init__(self, navigator: Navigator, goal: Goal, *, may_restart: bool = False) -> None:
+        self._navigator, self._map, self._goal = navigator, navigator.app_map, goal
+        self._detector, self._may_restart = navigator.detector.offline(), may_restart
+        self._ways = Ways(self._map, goal)
+        self._taken = 0
+        self.broken: dict[Edge, Broken] = {}
+        self.doing = ""
+        """The last step, in words."""
+        self.overruled()
+
+    def overruled(self) -> None:
+        self._tries: Counter[tuple[str, object]] = Counter()
+        self._shut: set[Edge] = set()
+        """Backs that lead elsewhere. They depend on how the phone came there, so they are no fault."""
+        self._search: Search | None = None
+        self._pending: Edge | None = None
+        """The edge whose landing has yet to be checked."""
+        self._doubted: Edge | None = None
+        self._stranger = self._disturbed = False
+        self._waits = 0
+
+    def look(self, prefix: Prefix) -> Target | Arrived | Broken | Restart:
+        screen = prefix.screen
+        if self._goal.screen not in self._map.by_id or self._ways.rows is None:
+            return self._no_way()
+        here, finding = self._located(screen), self._detector.find(screen)
+        step = (
+            (finding and self._face(prefix, finding, here))
+            or self._land(screen, here)
+            or self._on(screen, here)
+        )
+        if isinstance(step, Target) and (risk := risk_of(step.action, screen)):
+            return Broken("guard", _guarded(risk))
+        return step
+
+    def _located(self, screen: Screen) -> MapScreen | None:
+        here = locate(self._map, screen)
+        if here and self._pending and here.id != self._pending.to:
+            # Some maps hold one screen twice, and then only the way there tells which it is.
+            due = self._map.by_id[self._pending.to]
+            if here.title == due.title and {e.label for e in here.elements} == {
+                e.label for e in due.elements
+            }:
+                return due
+        return here
+
+    def _face(self, prefix: Prefix, finding: Finding, here: MapScreen | None) -> Target | Broken | None:
+        """None for a finding that is not in the way."""
+        cause, screen = causes()[finding.cause], prefix.screen
+        of_the_page = cause.tactic == "hand_off" and cause.advice is None
+        if here and (here.anomaly == cause.name or finding.doubtful or cause.name == "RESULT_NOT_FOUND"):
+            return None
+        if of_the_page and not self._pending:
+            return None
+        if self._is_other(screen) and cause.name not in _OF_THE_PHONE and not self._tries["open", None]:
+            return None
+        self._disturbed, self._search = True, None
+        # What the instruction says of permissions is a model's to weigh.
+        target = respond(replace(prefix, instruction=""), finding, self._detector)
+        passes = target and target.action.kind in (*INPUTS, "wait")
+        self._tries["cover", cause.name] += 1
+        if target and passes and self._tries["cover", cause.name] <= _SAME_COVER and self._may("cover"):
+            self.doing = f"{'wait out' if target.action.kind == 'wait' else 'dismiss'} {cause.name}"
+            return target
+        return Broken(
+            "anomaly", f"{cause.name} is in the way ({finding.evidence})", self._pending, cause.name
+        )
+
+    def _land(self, screen: Screen, here: MapScreen | None) -> Target | None:
+        """Checks where the last edge led. A wait, if it is too soon to say."""
+        if (edge := self._pending) is None:
+            if here and self._doubted and here.id == self._doubted.to:
+                del self.broken[self._doubted]  # What Back closed was lying over the right screen.
+                self._taken = self._ways.after(self._taken, self._doubted)
+            self._doubted = None if here else self._doubted
+            return None
+        stayed = here is not None and here.id == edge.source
+        if here and here.id == edge.to:
+            self._taken = self._ways.after(self._taken, edge)
+            self._tries = Counter(
+                {key: n for key, n in self._tries.items() if key[0] != "cover" or not key[1]}
+            )
+        elif edge.label is None:
+            if not stayed:
+                self._shut.add(edge)
+        elif is_launcher(screen.app) or (self._disturbed and (stayed or here is self._map.screens[0])):
+            pass  # A pop-up took the tap, or the app crashed.
+        elif (stayed or here is None) and self._waits < _PATIENCE:
+            # A slow page may yet come, so its row is never pressed again.
+            self._waits, self.doing = self._waits + 1, "wait"
+            return Target(Action("wait"))
+        else:
+            self._astray(edge, screen, here)
+        self._pending = None
+        return None
+
+    def _astray(self, edge: Edge, screen: Screen, here: MapScreen | None) -> None:
+        if here and here.id == edge.source:
+            self._break(edge, "dead", "tapping it does nothing")
+            return
+        unknown = f"a screen that the map lacks ({view_of(screen).title or screen.summary()})"
+        self._break(
+            edge,
+            "astray",
+            f"it leads to {here.id if here else screen.app if self._is_other(screen) else unknown}",
+        )
+        self._doubted = None if here else edge
+
+    def _on(self, screen: Screen, here: MapScreen | None) -> Target | Arrived | Broken | Restart:
+        if here:
+            self._note_rows(screen, here)
+            if (here.id, self._taken) == (self._goal.screen, len(self._goal.via)):
+                return Arrived(here)
+        while True:
+            avoided = self._shut.union(self.broken)
+            afresh = self._ways.shortest(self._map.screens[0].id, 0, avoided)
+            way = here and self._ways.shortest(here.id, self._taken, avoided)
+            if here is None or way is None:
+                return self._recover(screen) if afresh else self._no_way()
+            if any([self._refuses(edge) for edge in way.edges]):  # noqa: C419
+                continue
+            if afresh and afresh.cost + _RESTART_COST < way.cost and (restart := self._restart()):
+                return restart
+            if target := self._take(way.edges[0], screen, here):
+                return target
+
+    def _note_rows(self, screen: Screen, here: MapScreen) -> None:
+        for at, row in enumerate(self._ways.rows or ()):
+            if here.id == row.to and shows_row(screen, str(row.label)) and at <= self._taken:
+                self._taken = max(self._taken, at + 1)
+            elif here.id == row.source or (
+                here.id == row.to and here.title_varies and not self._has_tapped(row)
+            ):
+                self._taken = min(self._taken, at)
+
+    def _has_tapped(self, edge: Edge) -> bool:
+        return self._tries["tap", edge] > 0
+
+    def _refuses(self, edge: Edge) -> bool:
+        """A crawl leaves such a label alone, so a person or another program has put it in the map."""
+        label = edge.label
+        if label is None or label in (*self._navigator.allow, *self._goal.via):
+            return False
+        if (why := why_avoided(label)) and not (says("opens", label) or says("closes", label)):
+            self.broken[edge] = Broken(
+                "guard", f"it is not tapped, as {why}; if it only opens a screen, allow it", edge
+            )
+        return edge in self.broken
+
+    def _take(self, edge: Edge, screen: Screen, here: MapScreen) -> Target | None:
+        """None if it proves that it cannot be taken."""
+        if edge.label is None:
+            if not self._may("back", edge):
+                self._shut.add(edge)
+                return None
+            self._pending, self._search, self.doing = edge, None, "back"
+            return Target(BACK)
+        if self._search is None or self._search.edge != edge:
+            exact = edge in (self._ways.rows or ())
+            self._search = Search(here, edge, exact, {e.label for e in self.broken if e.source == here.id})
+        search, self._stranger = self._search, False
+        item = search.item(screen)
+        if item is None and (scroll := search.scroll(screen)):
+            self.doing = f"scroll {scroll.action.direction} for {edge.label!r}"
+            return scroll
+        self._search, self._stranger = None, item is None and search.is_content
+        if (item := item or search.stranger(screen)) is None:
+            self._break(edge, "missing", f"{here.id} has no {edge.label!r}")
+            return None
+        if not self._stranger:
+            edge = edge._replace(label=search.label)
+        target = screen.touch(item.element)
+        if item.mapped.kind not in search.kinds:
+            self._break(edge, "changed", f"it is now a {item.mapped.kind}")
+        elif risk := risk_of(target.action, screen):
+            self.broken[edge] = Broken("guard", _guarded(risk), edge)
+        elif not item.element.enabled:
+            self.broken[edge] = Broken("content", "it is disabled", edge)
+        elif not self._may("tap", edge):
+            self.broken[edge] = Broken(
+                "lost", "the app closes, or something gets in the way, each time", edge
+            )
+        elif not self._refuses(edge):
+            self._pending, self._waits, self._disturbed = edge, 0, False
+            self.doing = f"tap {item.mapped.label!r}"
+            return target
+        return None
+
+    def _recover(self, screen: Screen) -> Target | Broken | Restart:
+        """From where the map knows no way."""
+        self._search = None
+        if screen.app and screen.app not in (self._map.package, self._map.app) and not is_system(screen.app):
+            if not self._may("open"):
+                return Broken("lost", f"{self._map.app} does not open; {screen.app} stays in front")
+            self.doing = f"open {self._map.app}"
+            return Target(Action("open_app", app=self._navigator.app or self._map.package))
+        if self._tries["escape", None] >= _ESCAPES_BEFORE_RESTART and (restart := self._restart()):
+            return restart
+        if self._tries["restart", None] or not self._may("escape"):
+            return self._restart() or Broken(
+                "lost", f"the map lacks the screen that shows {screen.summary()}"
+            )
+        self.doing = "back"
+        return Target(BACK)
+
+    def _restart(self) -> Restart | None:
+        if not (self._may_restart and self._may("restart")):
+            return None
+        self._taken, self._search, self._doubted, self.doing = 0, None, None, f"restart {self._map.app}"
+        return Restart()
+
+    def _no_way(self) -> Broken:
+        through = f" through {', '.join(map(repr, self._goal.via))}" if self._goal.via else ""
+        last = next(reversed(self.broken.values()), None)
+        return last or Broken("lost", f"the map has no way to {self._goal.screen}{through}")
+
+    def _break(self, edge: Edge, kind: Fault, reason: str) -> None:
+        """That a row of the user's has gone says nothing about the app."""
+        self.broken[edge] = Broken("content" if self._stranger else kind, reason, edge)
+
+    def _may(self, step: str, edge: Edge | None = None) -> bool:
+        self._tries[step, edge] += 1
+        return self._tries[step, edge] <= _LIMITS[step]
+
+    def _is_other(self, screen: Screen) -> bool:
+        ours = screen.app in ("", self._map.package, self._map.app)
+        return not (ours or is_system(screen.app) or is_launcher(screen.app))
+
+
+def _guarded(risk: str) -> str:
+    return f"the guard stopped a touch that would {risk.replace('_', ' ')}"
