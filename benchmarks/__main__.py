@@ -16,6 +16,7 @@ BENCHMARKS = {
     "rl": "each RL stage alone against a bad habit",
     "correction": "detection, diagnosis, replay, mining, learning and returns",
     "evolution": "six rounds against an improving policy, and the scale's intervals",
+    "maps": "crawling, replay, tiers, and a run on an app with no templates",
     "console": "the console's pages with 100,000 episodes, while a run writes",
     "step": "the time of one step through the real adb server",
     "fleet": "how busy the farm keeps its phones, and how it and the store scale",
@@ -32,7 +33,7 @@ parser.add_argument(
 )
 parser.add_argument("--screens", type=Path, default=Path("../shared/data/screens"), help="for correction")
 parser.add_argument("--short", action="store_true", help="a smaller form, where there is one")
-parser.add_argument("--only", nargs="+", default=[], metavar="PART", help="some parts of fleet or correction")
+parser.add_argument("--only", nargs="+", default=[], metavar="PART", help="of fleet, correction or maps")
 parser.add_argument("--json", action="store_true", help="the default")
 arguments = parser.parse_args()
 
@@ -45,6 +46,7 @@ with tempfile.TemporaryDirectory() as scratch:
         "rl": lambda: module.measure(folder, arguments.seeds),
         "correction": lambda: module.measure(folder, arguments.screens, arguments.seeds, arguments.only),
         "evolution": lambda: module.measure(Path(scratch), arguments.short, arguments.seeds[0]),
+        "maps": lambda: module.measure(folder, arguments.short, arguments.seeds, arguments.only),
         "console": lambda: module.measure(folder, arguments.short),
         "step": lambda: module.measure(),
         "fleet": lambda: module.measure(Path(scratch), arguments.short, arguments.only),
