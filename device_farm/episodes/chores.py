@@ -9,13 +9,16 @@ from device_farm.episodes import phoneshell, provoke
 from device_farm.episodes.passwords import would_take_a_password
 from device_farm.episodes.solution import resolve
 from device_farm.errors import ActionRefused, DeviceError
-from device_farm.screen import Screen
+from device_farm.screen import Element, Screen
 from device_farm.tasks import hooks
 from device_farm.tasks.checks import switches_called
+from device_farm.tasks.pages import has_title
 from device_farm.tasks.task import Chore, Move, Task, chores_on
 
 _MOST_SCROLLS = 15
 _MOST_WAITS = 3
+_FOUND = "# found "
+"""Starts a note among the commands to undo: how a switch stood before the setup."""
 
 
 def require_awake(health: Health) -> None:
@@ -52,11 +55,11 @@ class Chores:
 
     def tear_down(self) -> None:
         """Tries every entry, whatever happens to another, and then raises what went wrong."""
-        task, faults, interrupt = self._task, [], None
+        faults, interrupt = [], None
         self._seen_awake = False
-        own = [*(entry for plan in task.plans for entry in plan.teardown), *task.teardown]
+        commands = [command for command in reversed(self._undo) if not command.startswith(_FOUND)]
         # The network comes back first, as the rest may need it.
-        for entry in [*reversed(self._undo), *chores_on(self._info.platform, own)]:
+        for entry in [*commands, *self._own_teardown()]:
             try:
                 self._do(entry)
             except DeviceError as error:
@@ -70,9 +73,15 @@ class Chores:
         if faults:
             raise DeviceError("; ".join(dict.fromkeys(faults)))
 
+    def _own_teardown(self) -> Iterator[str | Chore]:
+        planned = (entry for plan in self._task.plans for entry in plan.teardown)
+        return chores_on(self._info.platform, [*planned, *self._task.teardown])
+
     def _do(self, entry: str | Chore) -> None:
         if isinstance(entry, str):
             provoke.run(self._device, entry)
+            return
+        if "" in (entry.tap, entry.open_app):
             return
         try:
             self._carry_out(entry)
@@ -102,7 +111,7 @@ class Chores:
             elif chore.phoneshell:
                 phoneshell.carry_out(chore.phoneshell, device)
             elif chore.switch:
-                self._set_switch(chore.switch, chore.to == "on", patient=not chore.optional)
+                self._set_switch(chore)
             else:
                 self._move(chore.move, patient=not chore.optional)
 
@@ -117,14 +126,23 @@ class Chores:
             raise DeviceError("A task is stored with its episodes, so type a password from a `call` instead")
         self._device.act(target.action)
 
-    def _set_switch(self, name: str, on: bool, *, patient: bool) -> None:
-        def touch(screen: Screen) -> Target | None:
-            return next(map(screen.touch, switches_called(screen, name)), None)
+    def _set_switch(self, chore: Chore) -> None:
+        name = str(chore.switch)
+        notes = {on: f"{_FOUND}{(chore.under, name, on)!r}" for on in (True, False)}
+        found = [on for on, note in notes.items() if note in self._undo]
+        if chore.to == "before" and not found:
+            return  # The setup never came to it.
+        on = found[0] if chore.to == "before" else chore.to == "on"
+
+        def switches(screen: Screen) -> list[Element]:
+            return switches_called(screen, name) if not chore.under or has_title(screen, chore.under) else []
 
         def is_set(screen: Screen) -> bool:
-            return [switch.checked for switch in switches_called(screen, name)][:1] == [on]
+            return [switch.checked for switch in switches(screen)][:1] == [on]
 
-        screen, target = self._find(touch, patient)
+        screen, target = self._find(lambda s: next(map(s.touch, switches(s)), None), not chore.optional)
+        if not found and any(not isinstance(e, str) and e.to == "before" for e in self._own_teardown()):
+            self._owe([notes[switches(screen)[0].checked]])
         if not is_set(screen):
             self._device.act(target.action)
             if not any(map(is_set, self._waiting())):

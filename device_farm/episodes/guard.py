@@ -88,17 +88,21 @@ def risk_of(action: Action, screen: Screen) -> Risk | None:
         # Beside a Send button, Enter may send.
         buttons = [e for e in screen.elements or () if e.clickable and not e.editable]
         return "send" if any(_risk([button]) == "send" for button in buttons) else None
+    touched = touched_by(action, screen)
+    risk = _risk(touched)
+    is_backspace = risk == "delete" and all(element.on_keyboard for element in touched)
+    return None if is_backspace else risk
+
+
+def touched_by(action: Action, screen: Screen) -> list[Element]:
     if action.x is None or action.y is None:
-        return None
+        return []
     if (
         action.kind == "swipe"
         and math.dist((action.x, action.y), (action.x2 or 0, action.y2 or 0)) > _TAP_SLOP
     ):
-        return None
-    touched = _touched(screen, action.x * screen.size[0], action.y * screen.size[1])
-    risk = _risk(touched)
-    is_backspace = risk == "delete" and all(element.on_keyboard for element in touched)
-    return None if is_backspace else risk
+        return []
+    return _touched(screen, action.x * screen.size[0], action.y * screen.size[1])
 
 
 def _risk(touched: list[Element]) -> Risk | None:

@@ -12,6 +12,7 @@ from device_farm.episodes.chores import Chores, require_awake
 from device_farm.episodes.guard import IRREVERSIBLE, Fence, risk_of
 from device_farm.episodes.records import Briefed, Ending, Episode, Job, Policy, Prefix, Step, Watcher
 from device_farm.episodes.solution import solution_touches
+from device_farm.episodes.switches import flips_another
 from device_farm.errors import ActionRefused, DeviceError, UntypableText
 from device_farm.ocr import read_text
 from device_farm.screen import Screen
@@ -207,6 +208,8 @@ class _Play:
         risk = risk_of(action, screen)
         if risk and risk not in self._task.allowed_in(screen.app):
             return ("vetoed", f"the guard stopped a touch that would {risk.replace('_', ' ')}"), ""
+        if flips_another(self._task, action, screen) and not self._pending(screen):
+            return ("vetoed", "the guard stopped a touch on a switch that the task is not about"), ""
         outside = self._fence.crossed_by(action, screen)
         if outside and not (outside == screen.app and action.kind != "open_app" and self._pending(screen)):
             return None, self._fence.refusal(outside)

@@ -7,6 +7,7 @@ from device_farm.actions import SCROLLS, Action, Target
 from device_farm.episodes.records import Prefix, Reply
 from device_farm.screen import Element, Screen
 from device_farm.tasks.checks import is_called
+from device_farm.tasks.pages import has_title, value_beside
 from device_farm.tasks.task import Move, Task
 
 SOLUTION = "solution"
@@ -85,6 +86,7 @@ class _Place:
         self._left_at = None
         if self.move and self.move.leave_app and screen.app != self._task.package(self.move.leave_app):
             self._done += 1
+        self._skip_to_the_first_page(screen)
         if self._must_reopen(screen):
             return Target(Action("open_app", app=self._app))
         if self.move is None:
@@ -96,7 +98,7 @@ class _Place:
         if not target.accepts(action):
             # An app can be opened from anywhere, so no step before that one loses the way.
             self._left_at = screen if changed and target.action.kind != "open_app" else None
-        elif move is None or self._must_reopen(screen):
+        elif move is None or move.back_to or self._must_reopen(screen):
             return
         elif move.leave_app:
             self._done += not changed
@@ -105,6 +107,14 @@ class _Place:
         elif changed or self._needs_no_change(move, screen):
             self._done, self._dead_scrolls, self._was_covered = self._done + 1, 0, False
             self._app = move.open_app or self._app
+
+    def _skip_to_the_first_page(self, screen: Screen) -> None:
+        """A solution that opens its app and goes back to a page may start anywhere."""
+        app, then = self.move and self.move.open_app, self._task.solution[self._done + 1 :][:1]
+        if app and then and then[0].back_to and screen.app == self._task.package(app):
+            self._done, self._app = self._done + 1, app
+        if self.move and self.move.back_to and has_title(screen, self.move.back_to):
+            self._done += 1
 
     def _must_reopen(self, screen: Screen) -> bool:
         """A crash, once dismissed, leaves the app closed."""
@@ -134,11 +144,14 @@ def resolve(move: Move, screen: Screen) -> Target | None:
             return None if element is None else screen.touch(element, verb)
         case "type" | "ask_user" | "answer":
             return Target(Action(verb, text=value))
+        case "read":
+            shown = value_beside(screen, value)
+            return None if shown is None else Target(Action("answer", text=shown))
         case "open_app":
             return Target(Action(verb, app=value))
         case "hand_off":
             return Target(Action(verb, anomaly=value))
-        case "leave_app":
+        case "leave_app" | "back_to":
             return Target(Action("key", key="back"))
         case "key":
             return Target(Action(verb, key=move.key))

@@ -13,6 +13,7 @@ from pydantic import AfterValidator, Field, model_validator
 from device_farm.screen import Element, Screen
 from device_farm.tasks.foreign.phoneshell_terms import Assertion
 from device_farm.tasks.hooks import Hook, short
+from device_farm.tasks.pages import has_title, lines_of, value_beside
 from device_farm.tasks.xpath import checked_xpath, finds
 from device_farm.yaml_files import Many, Schema
 
@@ -25,6 +26,7 @@ _SUBJECTS = (
     "app",
     "call",
     "answer",
+    "reads",
     "asked",
     "words",
     "any",
@@ -66,6 +68,10 @@ class Check(Schema):
     screen: str | None = None
     """An element with this text, description, hint or id is showing."""
     checked: bool | None = None
+    title: bool = False
+    """That element is the page's title."""
+    under: str | None = None
+    """A title. The check reads the last screen of that page on which its element showed."""
     xpath: Annotated[str, AfterValidator(checked_xpath)] | None = None
     ocr: str | None = None
     """The screenshot shows this text."""
@@ -77,6 +83,8 @@ class Check(Schema):
     answer: str | None = None
     type: Literal["text", "contains", "number", "choice"] = "text"
     choices: tuple[str, ...] = ()
+    reads: str | None = None
+    """The answer gives the value that the screen last showed beside this label."""
     asked: Literal[True, "true"] | None = None
     """The agent put a question to the user."""
     words: str | None = Field(None, pattern=r"\S")
@@ -95,8 +103,10 @@ class Check(Schema):
             raise ValueError(f"a check needs exactly one of {', '.join(_SUBJECTS)}")
         if sum(x is not None for x in (self.equals, self.contains, self.matches)) != (self.probe is not None):
             raise ValueError("a probe check, and no other, takes exactly one of equals, contains and matches")
-        if self.checked is not None and self.screen is None:
-            raise ValueError("`checked` belongs to a screen check")
+        if (self.checked is not None or self.title) and self.screen is None:
+            raise ValueError("`checked` and `title` belong to a screen check")
+        if self.under is not None and self.screen is None and self.reads is None:
+            raise ValueError("`under` belongs to a screen or reads check")
         if self.ever and not self.reads_the_screen:
             raise ValueError("`ever` belongs to a screen, xpath, ocr or app check")
         if (self.type == "choice") != bool(self.choices):
@@ -114,7 +124,12 @@ class Check(Schema):
     def holds(self, evidence: Evidence) -> bool | None:
         """None if what it reads is missing, or if no one moment can tell."""
         found = None if self.words or self.any else self._found(evidence)
-        if self.ever and any(self._found(Evidence(screen)) for screen in evidence.earlier):
+        # With `under`, the last sighting is the one that counts.
+        if (
+            self.ever
+            and self.under is None
+            and any(self._found(Evidence(screen)) for screen in evidence.earlier)
+        ):
             found = True
         return None if found is None else found != self.negate
 
@@ -139,10 +154,28 @@ class Check(Schema):
             return None
         if self.xpath is not None:
             return finds(self.xpath, screen)
-        if self.checked is not None and (switches := switches_called(screen, str(self.screen))):
+        seen = (s for s in (screen, *reversed(evidence.earlier)) if self.is_on_its_page(s))
+        if self.reads is not None:
+            value = next(filter(None, (value_beside(s, self.reads) for s in seen)), None)
+            return bool(value and evidence.answer and _gives(evidence.answer, value, self.reads, self.under))
+        sightings = map(self._sighting, [screen] if self.under is None else seen)
+        return next((found for found in sightings if found is not None), False)
+
+    def is_on_its_page(self, screen: Screen) -> bool:
+        return self.under is None or has_title(screen, self.under)
+
+    def _sighting(self, screen: Screen) -> bool | None:
+        """Whether its element is as it should be. None if that is not in sight."""
+        name = str(self.screen)
+        if self.title:
+            return has_title(screen, name) or None
+        if self.checked is not None and (switches := switches_called(screen, name)):
             return any(switch.checked == self.checked for switch in switches)
-        return any(
-            self.checked in (None, e.checked) for e in screen.elements if is_called(e, str(self.screen))
+        if self.checked is not None and self.under is not None:
+            return None
+        return (
+            any(self.checked in (None, e.checked) for e in screen.elements or () if is_called(e, name))
+            or None
         )
 
     def _fits(self, output: str) -> bool:
@@ -180,7 +213,8 @@ def leaves(checks: Iterable[Check]) -> Iterator[Check]:
 
 def is_called(element: Element, name: str) -> bool:
     """Whether a task's name for an element fits this one."""
-    return name in (element.text, element.description, element.hint, element.resource_id, element.short_id)
+    names = (element.text, element.description, element.hint, element.resource_id, element.short_id)
+    return name in names or ((element.clickable or element.checkable) and lines_of(element)[:1] == [name])
 
 
 def switches_called(screen: Screen, name: str) -> list[Element]:
@@ -197,6 +231,12 @@ def switches_called(screen: Screen, name: str) -> list[Element]:
                     return found
                 break
     return []
+
+
+def _gives(answer: str, value: str, label: str, title: str | None) -> bool:
+    """In whole words, and with no number that is neither the value's nor the question's."""
+    named = re.search(rf"(?<![a-z0-9]){re.escape(_plain(value))}(?![a-z0-9])", _plain(answer))
+    return named is not None and _numbers(answer) <= _numbers(f"{value} {label} {title or ''}")
 
 
 def _unspaced(text: str) -> str:

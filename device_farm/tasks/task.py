@@ -24,7 +24,7 @@ _SPLITS: list[Split] = ["train"] * 7 + ["validation", "held_out", "benchmark"]  
 
 Apps = dict[str, str | dict[Platform, str]]
 """The package behind each name: one, or one for each platform."""
-_MODIFIERS = ("quiet", "optional", "to", "app")
+_MODIFIERS = ("quiet", "optional", "to", "under", "app")
 
 
 class _Input(Schema):
@@ -57,8 +57,12 @@ class Move(_Input):
 
     leave_app: str | None = None
     """Back, until this app is no longer in front or the screen stays as it is."""
+    back_to: str | None = None
+    """Back, until the page with this title shows."""
     ask_user: str | None = None
     answer: str | None = None
+    read: str | None = None
+    """Answers with the value beside this label."""
     hand_off: str | None = None
     quiet: bool = False
     """The step is expected to leave the screen as it was."""
@@ -68,7 +72,10 @@ class Chore(_Input):
     """An entry of a setup or teardown that is not a shell command."""
 
     switch: str | None = None
-    to: Annotated[str, Field(pattern=r"^(on|off|\{[\w.]+\})$")] | None = None
+    to: Annotated[str, Field(pattern=r"^(on|off|before|\{[\w.]+\})$")] | None = None
+    """In a teardown, `before` is as the setup found it."""
+    under: str | None = None
+    """The title of the switch's page."""
     stop_app: str | None = None
     call: Hook | None = None
     phoneshell: Step | None = None
@@ -86,6 +93,8 @@ class Chore(_Input):
     def _complete(self) -> Self:
         if (self.switch is None) != (self.to is None):
             raise ValueError("`switch` and `to` go together, as in {switch: Bluetooth, to: off}")
+        if self.under is not None and self.switch is None:
+            raise ValueError("`under` belongs to a `switch`")
         if (self.revoke is None) != (self.app is None):
             raise ValueError("`revoke` and `app` go together, as in {revoke: CAMERA, app: Notes}")
         return self
@@ -172,6 +181,8 @@ class Script(Schema):
     vetoes: Many[Check] = ()
     may_change: dict[str, Pattern | None] = {}
     """The probes that may change; with a regular expression, only in lines that match it."""
+    may_flip: Many[Check] | None = None
+    """If given, the guard stops a touch on any switch but those that these `screen` checks name."""
     allow: Many[Risk] = ()
     """What the guard lets through."""
     reply: str | None = None

@@ -138,7 +138,7 @@ class Template:
         ruled = [*example.start, *example.checks, *(c for plan in plans for c in (plan.met, *plan.checks))]
         if any(check.any for check in checks) or any(check.words for check in ruled):
             raise ValueError("`any` belongs under `milestones`, and `words` there or under `vetoes`")
-        if any(check.answer is not None or check.asked for check in example.start):
+        if any(check.answer is not None or check.reads or check.asked for check in example.start):
             raise ValueError("at the `start` the agent has neither answered nor asked")
         undoing = [*example.teardown, *(entry for plan in plans for entry in plan.teardown)]
         if any(chore.needs_shell for chore in _chores(undoing)):
@@ -148,7 +148,7 @@ class Template:
         chores = _chores([*undoing, *example.setup, *(entry for plan in plans for entry in plan.setup)])
         named = [app for c in chores for app in (c.open_app, c.stop_app, c.clear_app, c.app)]
         for app in [*example.needs, *example.named_apps, *named, *(check.app for check in checks)]:
-            if app is None or isinstance(self._apps.get(package := package_of(app, self._apps)), dict):
+            if not app or isinstance(self._apps.get(package := package_of(app, self._apps)), dict):
                 continue
             if "." not in package:
                 raise ValueError(
@@ -170,7 +170,7 @@ def _portable(node: Any) -> Any:
 
 def plan_of(provocation: Provocation, task: Task, rng: random.Random, *, unseen: bool) -> Plan:
     """Draw a wording, and a moment before the solution's last input."""
-    inputs = sum(move.parts[0] not in ("ask_user", "answer", "hand_off") for move in task.solution)
+    inputs = sum(move.parts[0] not in ("ask_user", "answer", "read", "hand_off") for move in task.solution)
     values = {
         "variant": rng.choice(provocation.unseen_variants if unseen else provocation.variants),
         "step": str(rng.randint(1, max(1, (inputs or task.length) - 1))),

@@ -49,7 +49,7 @@ def must_end(part: Task) -> bool:
     last = [check for check in part.checks if check.reads_the_screen and not check.ever]
     return bool(
         part.hand_off
-        or any(check.answer is not None or check.phoneshell for check in part.checks)
+        or any(check.answer is not None or check.reads or check.phoneshell for check in part.checks)
         or any(move.answer is not None for move in part.solution)
         or any(veto.reads_the_screen and not veto.ever for veto in part.vetoes)
         or any(check.negate for check in last)
@@ -107,7 +107,7 @@ def _chain(parts: Sequence[Task]) -> Task | None:
     items = [words.item.format(number, part.instruction) for number, part in enumerate(parts, 1)]
     replies = [words.reply_for.format(n, part.reply) for n, part in enumerate(parts, 1) if part.reply]
     solution, detours = _solution(parts)
-    timeouts = [part.timeout_s for part in parts]
+    timeouts, flips = [part.timeout_s for part in parts], [part.may_flip for part in parts]
     calling_last = sorted(parts, key=lambda part: bool(hooks_of(part)))
     try:
         return Task(
@@ -132,6 +132,7 @@ def _chain(parts: Sequence[Task]) -> Task | None:
             milestones=_in_any_order([*map(_milestones, earlier), last.milestones]),
             vetoes=_union(part.vetoes for part in parts),
             may_change=either(part.may_change for part in parts),
+            may_flip=_union(filter(None, flips)) if None not in flips else None,
             allow=_union(part.allow for part in parts),
             reply="\n".join(replies) or None,
             hand_off=last.hand_off,

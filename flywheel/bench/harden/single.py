@@ -95,7 +95,7 @@ def distracted(part: Task, supply: Supply, rng: random.Random) -> Iterator[Task]
 
 def ending_with(task: Task, moves: tuple[Move, ...]) -> tuple[Move, ...]:
     """Its solution with these last, but for an answer or a hand-off."""
-    at = len(task.solution) - (task.solution[-1].parts[0] in ("answer", "hand_off"))
+    at = len(task.solution) - (task.solution[-1].parts[0] in ("answer", "read", "hand_off"))
     return task.solution[:at] + moves + task.solution[at:]
 
 
