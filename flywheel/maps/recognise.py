@@ -74,16 +74,24 @@ def find_item(element: MapElement, screen: Screen) -> Item | None:
 
 def best(screens: Iterable[MapScreen], seen: Marks, *, strict: bool = False) -> MapScreen | None:
     """The one that fits best, if any does."""
-    fits = [(fit, not known.stale, known) for known in screens if (fit := _fit(known, seen, strict))]
+    screens = list(screens)
+    shared = furniture(screens)
+    fits = [(fit, not known.stale, known) for known in screens if (fit := _fit(known, seen, strict, shared))]
     return max(fits, key=lambda found: found[:2])[2] if fits else None
 
 
-def alike_but_for_title(known: Marks, seen: Marks, shared_with: Iterable[str] = ()) -> bool:
-    """Whether they could be one page showing two records. `shared_with` are labels that prove nothing."""
+def furniture(screens: Iterable[MapScreen]) -> frozenset[str]:
+    """The controls of an app's ordinary pages, such as its tab bar. They single out no record's page."""
+    pages = (screen for screen in screens if not (screen.title_varies or screen.floats))
+    return frozenset().union(*(marks_of(page).frame for page in pages))
+
+
+def alike_but_for_title(known: Marks, seen: Marks, shared: frozenset[str] = frozenset()) -> bool:
+    """Whether they could be one page showing two records. `shared` is the app's `furniture`."""
     frame, body = _frame_likeness(known, seen), _overlap(known.body - known.content, seen.body)
     if known.floats != seen.floats or frame < _SOME:
         return False
-    ignored = known.content.union(shared_with)
+    ignored = known.content | shared
     in_frame, in_body = (
         {label for label in labels - ignored if not says("common", label)}
         for labels in (known.frame & seen.frame, known.body & seen.body)
@@ -108,7 +116,7 @@ def marks_of(screen: MapScreen) -> Marks:
     )
 
 
-def _fit(screen: MapScreen, seen: Marks, strict: bool) -> float:
+def _fit(screen: MapScreen, seen: Marks, strict: bool, shared: frozenset[str]) -> float:
     """0 if it is another screen. Unless `strict`, rows that are merely built like its own will do."""
     known = marks_of(screen)
     if screen.elements and not any(e.shape for e in screen.elements):
@@ -117,7 +125,7 @@ def _fit(screen: MapScreen, seen: Marks, strict: bool) -> float:
         return 0
     frame, body = _frame_likeness(known, seen), _overlap(known.body, seen.body)
     if screen.title_varies:
-        return 1 + frame + body if alike_but_for_title(known, seen) else 0
+        return 1 + frame + body if alike_but_for_title(known, seen, shared) else 0
     if known.title and seen.title and known.title != seen.title:
         return 0
     if known.title != seen.title:  # A large title scrolls away with the rows.

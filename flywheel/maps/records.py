@@ -66,6 +66,8 @@ class AppMap(Schema):
     package: str
     platform: Platform = "android"
     app_version: str = ""
+    avoid: Many[str] = ()
+    """No crawl taps what has any of these words in it."""
     screens: tuple[MapScreen, ...]
     """The app opens on the first."""
 

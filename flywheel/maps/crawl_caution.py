@@ -1,0 +1,36 @@
+"""What a crawl does not tap, and why. It judges by words and layout, as it cannot know what a tap does."""
+
+from collections.abc import Sequence
+
+from device_farm.episodes.guard import risk_of
+from device_farm.screen import Screen
+from flywheel.maps.reading import Item, view_of
+from flywheel.maps.words import asks_to_choose, id_words, says, why_avoided
+
+_NEVER = {"switch": "it is a switch", "choice": "it is a choice", "field": "it takes input"}
+_CORNER = 0.15
+
+
+def why_skipped(item: Item, screen: Screen, avoid: Sequence[str] = ()) -> str:
+    """Empty if it may be tapped, or is mere text. `avoid` are the user's own words."""
+    mapped, view = item.mapped, view_of(screen)
+    if mapped.kind != "button" or mapped.skipped:
+        return mapped.skipped or _NEVER.get(mapped.kind, "")
+    if risk := risk_of(screen.touch(item.element).action, screen):
+        return f"the guard forbids it ({risk})"
+    said = f"{mapped.label} {mapped.value or ''}".casefold()
+    if asked := next((words for words in avoid if words.casefold() in said), None):
+        return f"you asked to avoid {asked!r}"
+    words = id_words(mapped.label)
+    names = [mapped.label] if item.worded else [" ".join(words[start:]) for start in range(len(words))]
+    if why := next(filter(None, map(why_avoided, names)), ""):
+        return why
+    if any(says("opens", name) for name in names):
+        return ""
+    if not item.worded:
+        is_drawer = max(mapped.center or (1,)) < _CORNER and not view.floats
+        return "" if is_drawer else "it has no words that say what it does"
+    if asks_to_choose(view.title):
+        return "it would make a choice"
+    is_menu = not view.title and all(other.mapped.kind == "button" for other in view.items)
+    return "it would answer a dialog" if view.floats and not is_menu else ""

@@ -1,0 +1,201 @@
+"""A map while it grows: which screen each landing is, what is content, and what is left to tap."""
+
+import re
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from flywheel.maps.recognise import alike_but_for_title, best, furniture, marks_of
+from flywheel.maps.records import AppMap, MapElement, MapScreen
+from flywheel.maps.words import plain, says
+
+SAMPLES = 3
+"""Once this many rows of a list have led to one screen, the rest are taken to."""
+_MOST = 0.6
+_LONGEST_ID = 40
+_DATA = re.compile(r"^\W*\d|\d{3}|@|.{45}")
+"""A time, an amount, a number, an address or a sentence."""
+
+
+class Tap(NamedTuple):
+    screen: str
+    label: str
+
+
+class Chart:
+    """Screens keep their first ids here, and are renamed on the way out. One thread at a time uses it."""
+
+    def __init__(self, start: AppMap) -> None:
+        self._start = start
+        self.screens = dict(start.by_id)
+        self.root = start.screens[0].id if start.screens else ""
+        self._renamed: dict[str, str] = {}
+
+    def as_map(self) -> AppMap:
+        """Once nothing is left to tap, screens that are gone are dropped, unless they have been described."""
+        depths, finished = self.depths(), not any(self.frontier())
+
+        def name(id_: str | None) -> str | None:
+            return id_ and self._renamed.get(id_, id_)
+
+        def renamed(screen: MapScreen) -> MapScreen:
+            elements = tuple(
+                _with(e, leads_to=name(e.leads_to)) if e.leads_to in self._renamed else e
+                for e in screen.elements
+            )
+            return screen.model_copy(
+                update={"id": name(screen.id), "back": name(screen.back), "elements": elements}
+            )
+
+        kept = [
+            s
+            for s in sorted(self.screens.values(), key=lambda s: s.id != self.root)
+            if not (finished and s.stale and s.id not in depths) or s.description or s.aliases
+        ]
+        head = self._start.model_dump(exclude={"screens"})
+        return AppMap(**head, screens=tuple(map(renamed, kept)))
+
+    def element(self, tap: Tap) -> MapElement:
+        elements = self.screens[tap.screen].elements
+        return next(e for e in elements if e.label == tap.label and e.kind == "button")
+
+    def note(self, tap: Tap, **changes: Any) -> None:
+        element, screen = self.element(tap), self.screens[tap.screen]
+        self.change(
+            screen.id, elements=tuple(_with(e, **changes) if e is element else e for e in screen.elements)
+        )
+
+    def change(self, id_: str, **changes: Any) -> None:
+        self.screens[id_] = self.screens[id_].model_copy(update=changes)
+
+    def depths(self) -> dict[str, int]:
+        """How many taps from the first screen each is, of those that can be reached."""
+        return {id_: depth for id_, depth, _ in self._spread(self.root, backwards=False)}
+
+    def frontier(self) -> Iterator[tuple[int, Tap]]:
+        """What is left to tap, the shallowest first, each with its screen's depth."""
+        for id_, depth in self.depths().items():
+            if not (screen := self.screens[id_]).stale:
+                yield from ((depth, Tap(id_, e.label)) for e in screen.elements if e.untried)
+
+    def first_step(self, start: str, goal: str, *, backwards: bool) -> MapElement | None:
+        """None for Back, and where no way is known."""
+        return next((step for id_, _, step in self._spread(start, backwards=backwards) if id_ == goal), None)
+
+    def _spread(self, start: str, *, backwards: bool) -> Iterator[tuple[str, int, MapElement | None]]:
+        queue: deque[tuple[str, int, MapElement | None]] = deque([(start, 0, None)] if start else [])
+        seen = {start}
+        while queue:
+            yield (found := queue.popleft())
+            id_, depth, first = found
+            screen = self.screens[id_]
+            ways = [(screen.back, None)] if backwards else []
+            for to, step in (*ways, *((e.leads_to, e) for e in screen.elements if not e.skipped)):
+                if to and to in self.screens and to not in seen:
+                    seen.add(to)
+                    queue.append((to, depth + 1, first if depth else step))
+
+    def place(self, seen: MapScreen, tap: Tap | None = None) -> str | None:
+        """The known screen that a tap has landed on, if any. What differs from last time is content."""
+        found = best(self.screens.values(), marks_of(seen), strict=True) or self._sibling(seen, tap)
+        if found is None:
+            return None
+        shown = {plain(e.label) for e in seen.elements}
+        known = self.screens[found.id]
+        rows = [e for e in known.elements if e.listed and not e.scrolls]
+        renewed = any(e.listed for e in seen.elements) and not shown & marks_of(known).body
+        if known.title_varies or (rows and renewed):
+            # The last rows in sight may lie just out of it on a smaller phone.
+            spared = rows[len(seen.elements) - 1 :] if not renewed else []
+            elements = (
+                e
+                if plain(e.label) in shown or (e.scrolls and not renewed) or e in spared
+                else _with(e, fixed=False)
+                for e in known.elements
+            )
+            self.change(known.id, elements=tuple(elements))
+        return known.id
+
+    def _sibling(self, seen: MapScreen, tap: Tap | None) -> MapScreen | None:
+        """The page that another row of the same list opened, if this is that page with another record."""
+        if tap is None or not (row := self.element(tap)).listed:
+            return None
+        for id_ in dict.fromkeys(e.leads_to for e in self._rows_like(row, tap.screen)):
+            known = self.screens.get(id_ or "")
+            if known and known.id not in (tap.screen, self.root) and not known.anomaly:
+                others = furniture(s for s in self.screens.values() if s is not known)
+                if alike_but_for_title(marks_of(known), marks_of(seen), others):
+                    self._untitle(known.id, tap.screen)
+                    return known
+        return None
+
+    def add(self, seen: MapScreen, tap: Tap | None) -> str:
+        """It is stale until it has been surveyed."""
+        name = seen.title or seen.tab or (seen.anomaly or "") or (tap.label if tap else "home")
+        id_ = self._fresh_id(name, tap and tap.screen)
+        self.screens[id_] = seen.model_copy(update={"id": id_, "stale": True})
+        return id_
+
+    def fill(self, id_: str, surveyed: MapScreen, tap: Tap | None) -> None:
+        """With all that scrolling has shown. What a person or a model wrote of it stays."""
+        old = self.screens[id_]
+        if not old.stale:
+            return  # Another phone was quicker.
+        aliases = {e.label: e.aliases for e in old.elements}
+        elements = tuple(
+            _with(e, aliases=aliases.get(e.label, ()), fixed=e.fixed and not _reads_as_data(e))
+            for e in surveyed.elements
+        )
+        self.change(id_, elements=elements, stale=False, anomaly=surveyed.anomaly, floats=surveyed.floats)
+        self.change(id_, tab=surveyed.tab, title=surveyed.title)
+        if old.title_varies or (tap and self._shows_a_record(surveyed, tap)):
+            self._untitle(id_, tap.screen if tap else id_)
+
+    def _shows_a_record(self, screen: MapScreen, tap: Tap) -> bool:
+        """So it is known from a list's only row, too."""
+        row = self.element(tap)
+        if not (row.listed and screen.title and screen.title == row.label):
+            return False
+        return _reads_as_data(row) or any(says("of_a_record", e.label) for e in screen.elements)
+
+    def _untitle(self, id_: str, parent: str) -> None:
+        screen = self.screens[id_]
+        if not screen.title_varies:
+            self._renamed[id_] = self._fresh_id(f"{self._renamed.get(parent, parent)}-item", None)
+        elements = (_with(e, fixed=False) if e.kind == "text" and not e.value else e for e in screen.elements)
+        keep = screen.title_varies or not screen.title
+        self.change(id_, title="", title_varies=True, elements=screen.elements if keep else tuple(elements))
+
+    def link(self, tap: Tap, to: str) -> None:
+        """And takes the untried rows like it for content, once enough have led there."""
+        self.note(tap, leads_to=to)
+        row, screen = self.element(tap), self.screens[tap.screen]
+        rows = self._rows_like(row, tap.screen) if row.listed else []
+        tried = Counter(e.leads_to for e in rows if e.leads_to or e.outcome)
+        enough = tried[to] >= max(SAMPLES, _MOST * tried.total()) and not self.screens[to].anomaly
+        if enough or self.screens[to].title_varies:
+            # A list of records may end in a row of another kind, such as "Add a device".
+            same = {id(e) for e in rows if e.leads_to == to or (enough and e.untried and e is not rows[-1])}
+            elements = (_with(e, leads_to=to, fixed=False) if id(e) in same else e for e in screen.elements)
+            self.change(screen.id, elements=tuple(elements))
+
+    def _rows_like(self, row: MapElement, screen: str) -> Sequence[MapElement]:
+        return [e for e in self.screens[screen].elements if e.listed and e.shape == row.shape]
+
+    def _fresh_id(self, name: str, parent: str | None) -> str:
+        slug = "-".join(re.findall(r"[^\W_]+", name.casefold()))[:_LONGEST_ID].rstrip("-") or "screen"
+        taken = {*self.screens, *self._renamed.values()}
+        named = [
+            slug,
+            *([f"{self._renamed.get(parent, parent)}-{slug}"] if parent and parent != slug else []),
+        ]
+        numbered = (f"{slug}-{number}" for number in range(2, len(taken) + 3))
+        return next(id_ for id_ in (*named, *numbered) if id_ not in taken)
+
+
+def _reads_as_data(element: MapElement) -> bool:
+    return element.kind in ("button", "text") and _DATA.search(element.label) is not None
+
+
+def _with(element: MapElement, **changes: Any) -> MapElement:
+    return element.model_copy(update=changes)
