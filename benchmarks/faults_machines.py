@@ -15,8 +15,8 @@ from benchmarks.faults_phones import Phone
 from benchmarks.faults_tasks import MESSAGES
 from device_farm.errors import DeviceError
 from device_farm.fleet.node import Node, discard, kill_all
+from device_farm.sim.ports import HOST
 from device_farm.sim.private_adb import private_adb_server, spare_ports
-from device_farm.sim.serve import HOST
 from flywheel.register import add_devices
 from flywheel.workspace import CONFIG_FILE, Workspace
 

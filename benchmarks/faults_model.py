@@ -19,7 +19,7 @@ from device_farm.episodes.loop import run_episode
 from device_farm.episodes.records import Job
 from device_farm.episodes.solution import SolutionPolicy, advice
 from device_farm.sim.phone import VirtualPhone
-from device_farm.sim.serve import HOST
+from device_farm.sim.ports import HOST
 from training.dialects.elements import ElementsDialect
 
 REPLY_S = 0.1

@@ -15,9 +15,9 @@ from benchmarks.faults_tasks import MARKED
 from device_farm.drivers.android_output import properties
 from device_farm.sim import adbd
 from device_farm.sim.phone import VirtualPhone
+from device_farm.sim.ports import HOST
 from device_farm.sim.private_adb import spare_ports
 from device_farm.sim.quirks import Hangup
-from device_farm.sim.serve import HOST
 from device_farm.sim.services import PhoneServices
 from device_farm.sim.system import System
 from device_farm.sim.timing import Profile

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from device_farm.actions import TOUCHES, Action, Box, Kind, Target
 
+UNASKED = "no screenshot was asked for"
+
 _KEYBOARDS = re.compile(r"inputmethod|honeyboard|swiftkey|(baidu|sogou)\.input|wetype|adbkeyboard")
 
 

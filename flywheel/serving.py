@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from device_farm.device import Platform
 from device_farm.errors import InputError
-from device_farm.sim.ios.serve import IOS_QUIRKS, serve_ios
+from device_farm.sim.ios.quirks import IOS_QUIRKS
+from device_farm.sim.ios.serve import serve_ios
 from device_farm.sim.quirks import ANDROID_QUIRKS
 from device_farm.sim.serve import serve_android
 from device_farm.yaml_files import suggest

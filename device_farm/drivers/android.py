@@ -4,7 +4,6 @@ import logging
 import re
 import shlex
 import time
-import zipfile
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -12,22 +11,18 @@ from typing import Literal, get_args
 
 from device_farm.actions import Action
 from device_farm.device import DeviceInfo, Health
+from device_farm.drivers import android_install, android_text, inputs
 from device_farm.drivers import android_output as output
-from device_farm.drivers import android_text
-from device_farm.drivers.adb_link import PUSH_FAILED, TIMEOUT_S, AdbLink
-from device_farm.drivers.android_screen import Camera
-from device_farm.drivers.clearing import clear_field
+from device_farm.drivers.adb_link import TIMEOUT_S, AdbLink
+from device_farm.drivers.android_capture import Capture
 from device_farm.drivers.settle import Settler
 from device_farm.drivers.uiautomator import CannotStart, Uiautomator
-from device_farm.errors import ActionRefused, DeviceError, InputError
+from device_farm.errors import DeviceError, InputError
 from device_farm.screen import Screen
 
 Driver = Literal["auto", "uiautomator2", "adb"]
 
-WAIT_S = 1.0
 SHELL_TIMEOUT_S = 120.0
-INSTALL_TIMEOUT_S = 300.0
-MAX_TYPED = 5000
 
 _DUMP_IDLES_S = 1.5
 """`uiautomator dump` itself waits for a second of quiet, so one that takes this long has seen it."""
@@ -38,13 +33,6 @@ _DOUBLE_TAP_GAP_S = 0.05
 """Android takes two taps less than 40 ms apart for a bounce."""
 _LONG_PRESS_MS = 800
 _SWIPE_MS = 500
-_STAGED_APK = "/data/local/tmp/flywheel-install.apk"
-_INSTALL_CURES = {
-    "USER_RESTRICTED": "Turn on Developer options > Install via USB, and accept the prompt on the phone.",
-    "VERSION_DOWNGRADE": "The phone has a newer version; uninstall that first, which deletes its data.",
-    "UPDATE_INCOMPATIBLE": "The app on it has another signature; uninstall that, which deletes its data.",
-    "INSUFFICIENT_STORAGE": "Free some space on the phone.",
-}
 _KEYS = {
     "back": "KEYCODE_BACK",
     "home": "KEYCODE_HOME",
@@ -75,17 +63,17 @@ class AndroidPhone:
         self._fresh_until = 0.0
 
     @cached_property
-    def _camera(self) -> Camera:
+    def _capture(self) -> Capture:
         if self._driver != "adb":
             try:
                 self._server.start()
-                return Camera(self._link, self._server, fast=True)
+                return Capture(self._link, self._server, fast=True)
             except CannotStart as error:
                 if self._driver != "auto":
                     raise
                 _log.warning("%s Going on with plain adb.", error)
                 self._settler = Settler(_DUMP_IDLES_S)
-        return Camera(self._link, self._server, fast=False)
+        return Capture(self._link, self._server, fast=False)
 
     def close(self) -> None:
         """Stop uiautomator2's server, if this object started it, so that other tools can read the tree."""
@@ -106,7 +94,7 @@ class AndroidPhone:
             locale=properties.get("persist.sys.locale") or properties.get("ro.product.locale", ""),
             apps=apps,
             accounts=output.accounts(self._link.read("dumpsys account")),
-            driver="uiautomator2" if self._camera.fast else "adb",
+            driver="uiautomator2" if self._capture.fast else "adb",
             networked=self._link.networked,
             simulated="1" in (properties.get("ro.boot.qemu"), properties.get("ro.kernel.qemu")),
         )
@@ -124,20 +112,8 @@ class AndroidPhone:
         )
 
     def install(self, apk: Path) -> None:
-        """Install or update an app, and keep its data. adbutils' `install` uninstalls it on a conflict."""
-        if not zipfile.is_zipfile(apk):
-            raise InputError(f"{apk} is not an APK file; check the path, and that it was copied whole")
-        try:
-            self._link.device.sync.push(Path(apk), _STAGED_APK, mode=0o644, check=True)
-        except PUSH_FAILED as error:
-            raise DeviceError(
-                f"{self.serial} did not take {apk} ({error}). Check its cable and its free space."
-            ) from error
         self._disturb(expect_change=False)
-        said = self._link.run(f"pm install -r -t {_STAGED_APK}; rm -f {_STAGED_APK}", INSTALL_TIMEOUT_S)[1]
-        if not re.search(r"^Success", said, re.MULTILINE):
-            cure = next((cure for cue, cure in _INSTALL_CURES.items() if cue in said), "Check the APK.")
-            raise DeviceError(f"{self.serial} refused {apk}: {output.gist(said) or 'no output'}. {cure}")
+        android_install.install(self._link, apk)
 
     def stop_app(self, package: str) -> None:
         self._send(f"am force-stop {shlex.quote(package)}", expect_change=False)
@@ -153,27 +129,27 @@ class AndroidPhone:
         fresh, self._fresh_until = time.monotonic() < self._fresh_until, 0.0
         if fresh and self._seen and screenshot == (self._seen.screenshot is not None):
             return self._seen
-        camera, natural = self._camera, self._natural_size()
-        screen = self._settler.settle(lambda: camera.look(natural, screenshot=screenshot))
-        self._seen = camera.finish(screen, screenshot=screenshot)
+        capture, natural = self._capture, self._natural_size()
+        screen = self._settler.settle(lambda: capture.look(natural, screenshot=screenshot))
+        self._seen = capture.finish(screen, screenshot=screenshot)
         return self._seen
 
     def glance(self) -> bytes:
         """A screenshot for which nothing is started on the phone. Raises ValueError if it is black."""
-        return Camera(self._link, self._server, fast=False).screencap()[0]
+        return Capture(self._link, self._server, fast=False).screencap()[0]
 
     def act(self, action: Action) -> None:
         match action.kind:
             case "wait":
-                time.sleep(WAIT_S)
-                self._disturb(expect_change=False)
+                self._seen = None
+                self._settler.wait()
             case "tap" | "double_tap" | "long_press":
-                self._touch(action.kind, *self._pixel(action.x, action.y))
+                self._touch(action.kind, *self._point(action.x, action.y))
             case "swipe":
-                (x, y), (x2, y2) = self._pixel(action.x, action.y), self._pixel(action.x2, action.y2)
+                (x, y), (x2, y2) = self._point(action.x, action.y), self._point(action.x2, action.y2)
                 self._send(f"input swipe {x} {y} {x2} {y2} {_SWIPE_MS}")
             case "key" if action.key == "clear":
-                clear_field(
+                inputs.clear_field(
                     self, lambda count: self._send("input keyevent KEYCODE_MOVE_END" + " KEYCODE_DEL" * count)
                 )
             case "key" if action.key in _KEYS:
@@ -183,11 +159,11 @@ class AndroidPhone:
             case "open_app":
                 self._send(f"am start -W {_LAUNCHER} -n {shlex.quote(self._launcher(action.app or ''))}")
             case _:
-                raise ActionRefused(f"{action.key or action.kind} is not an input that a phone takes")
+                raise inputs.not_an_input(action)
 
     def _touch(self, kind: str, x: int, y: int) -> None:
         taps = 2 if kind == "double_tap" else 1
-        if self._camera.fast:
+        if self._capture.fast:
             try:
                 for tap in range(taps):
                     time.sleep(tap * _DOUBLE_TAP_GAP_S)
@@ -213,17 +189,18 @@ class AndroidPhone:
             raise self._unreadable("settings get secure android_id", android_id)
         return android_id
 
-    def _pixel(self, x: float | None, y: float | None) -> tuple[int, int]:
-        """A point on the screen that the agent last saw."""
-        width, height = (self._seen or self.observe(screenshot=False)).size
-        return min(round((x or 0) * width), width - 1), min(round((y or 0) * height), height - 1)
+    def _screen(self) -> Screen:
+        """The one that the agent last saw, unless an input has come since."""
+        return self._seen or self.observe(screenshot=False)
+
+    def _point(self, x: float | None, y: float | None) -> tuple[int, int]:
+        return inputs.point_on(self._screen().size, x, y)
 
     def _type(self, text: str) -> None:
-        if len(text) > MAX_TYPED:
-            raise ActionRefused(f"the text is over {MAX_TYPED:,} characters; type it in parts")
+        inputs.check_length(text)
         if not text:
             return
-        before, fast = self._seen or self.observe(screenshot=False), self._camera.fast
+        before, fast = self._screen(), self._capture.fast
         if fast and self._server.copy(text):
             try:
                 self._server.paste()
@@ -250,7 +227,7 @@ class AndroidPhone:
                 return found[0]
             if "No activit" not in said:
                 raise self._unreadable("pm resolve-activity", said)
-        raise ActionRefused(f"no app {package[:80]!r} is installed that can be opened")
+        raise inputs.no_such_app(package)
 
     def _disturb(self, *, expect_change: bool = True) -> None:
         self._seen = None

@@ -2,13 +2,11 @@
 
 import re
 
-from device_farm.drivers.settle import check_image
+from device_farm.drivers.images import PNG_END, PNG_START, check_image
 from device_farm.errors import DeviceError
 
 WAKEFULNESS = "dumpsys power | grep mWakefulness"
 
-_PNG_START = b"\x89PNG\r\n\x1a\n"
-_PNG_END = b"IEND\xaeB`\x82"
 _COMPONENT = r"([\w.]+)/[\w.$]+"
 _STATES = (
     "device|offline|unauthorized|authorizing|connecting|no permissions|host|recovery|rescue|sideload|"
@@ -98,13 +96,13 @@ def battery(dumpsys_battery: str) -> tuple[float | None, float | None]:
 def screenshot(screencap: bytes) -> tuple[bytes, tuple[int, int]]:
     """The PNG in what `screencap -p` printed, and its size. Raises ValueError if it shows nothing."""
     # A foldable prints a warning about its several displays first.
-    start, end = screencap.find(_PNG_START), screencap.rfind(_PNG_END)
+    start, end = screencap.find(PNG_START), screencap.rfind(PNG_END)
     if start < 0:
         said = gist(screencap.decode(errors="replace")) or "nothing"
         raise ValueError(f"screencap printed {said}; the screen may be protected")
     if end < start:
         raise ValueError("the PNG is cut off")
-    png = screencap[start : end + len(_PNG_END)]
+    png = screencap[start : end + len(PNG_END)]
     return png, check_image(png)
 
 

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 from lxml import etree
 
+from device_farm.drivers.tree_xml import check_size, parse_xml
 from device_farm.screen import Element, Screen
-
-MAX_BYTES = 20_000_000
 
 _SYSTEM_UI = "com.android.systemui"
 _BOUNDS = re.compile(r"\[(-?\d{1,10}),(-?\d{1,10})\]\[(-?\d{1,10}),(-?\d{1,10})\]")
@@ -19,8 +18,7 @@ def read_tree(data: bytes) -> Screen:
 
     A dump of a dialog alone does not say how large the screen is; its size is then the dialog's far corner.
     """
-    if len(data) > MAX_BYTES:
-        raise ValueError(f"it is over {MAX_BYTES // 10**6} MB, which no UI tree is")
+    check_size(data)
     root = _parse(data)
     elements = tuple(_elements(root))
     if not elements:
@@ -28,43 +26,32 @@ def read_tree(data: bytes) -> Screen:
     windows = [element for element in elements if element.depth == 0]
     width = max(_number(root.get("width")), *(window.bounds[2] for window in windows))
     height = max(_number(root.get("height")), *(window.bounds[3] for window in windows))
-    return Screen((width, height), _foreground(windows, height), elements)
+    return Screen((width, height), _foreground(windows, (width, height)), elements)
+
+
+def is_bars_alone(screen: Screen) -> bool:
+    """uiautomator2 leaves out a window that is not ready, and still lists those around it."""
+    return all(_is_bar(e, screen.size) for e in screen.elements or () if e.depth == 0)
 
 
 def _parse(data: bytes) -> etree._Element:
     # uiautomator can print a stack trace before the tree, and prints a line after it.
     start = data.find(b"<hierarchy")
     xml, end, _ = data[max(start, 0) :].partition(b"</hierarchy>")
-    try:
-        root = etree.fromstring(xml + end, etree.XMLParser(resolve_entities=False, no_network=True))
-    except etree.XMLSyntaxError as error:
-        if start >= 0 or data.lstrip().startswith(b"<"):
-            raise ValueError(f"the XML is cut off or damaged: {error.msg}") from error
-        if b"\0" in data[:100]:
-            raise ValueError("it is not UTF-8 text; save the tree as UTF-8") from error
-        said = data[:200].decode(errors="replace").strip().partition("\n")[0].strip()
-        raise ValueError(f"it is not a UI tree; it says {said!r}" if said else "it is empty") from error
-    return _checked_root(root)
-
-
-def _checked_root(node: etree._Element) -> etree._Element:
+    node = parse_xml(xml + end)
     if node.tag == "AppiumAUT" or node.tag.startswith("XCUIElementType"):
         raise ValueError("it is an iOS tree; only Android trees can be read")
     if node.tag != "hierarchy":
         raise ValueError(f"it is not an Android UI tree: its root is <{node.tag[:80]}>, not <hierarchy>")
-    if node.getroottree().docinfo.internalDTD is not None:
-        raise ValueError("it has a DOCTYPE, which no UI tree has")
     return node
 
 
 def _elements(root: etree._Element) -> Iterator[Element]:
     # uiautomator2 lists every display's windows; screenshots and touches are the first display's.
-    windows = [node for node in root.iterchildren("*") if node.get("display-id", "0") == "0"] or list(root)
+    windows = [node for node in root if node.get("display-id", "0") == "0"] or list(root)
     pending = [(node, 0) for node in reversed(windows)]
     while pending:
         node, depth = pending.pop()
-        if not isinstance(node.tag, str):
-            continue
         # A web page's containers can have no area while their children are in full view.
         if element := _shown(node, depth):
             yield element
@@ -106,15 +93,19 @@ def _shown(node: etree._Element, depth: int) -> Element | None:
     )
 
 
-def _foreground(windows: list[Element], height: int) -> str:
+def _foreground(windows: list[Element], size: tuple[int, int]) -> str:
     """The package of the largest window. Dumps list windows in no fixed order, so order only breaks ties."""
 
     def rank(window: Element) -> tuple[bool, int]:
         left, top, right, bottom = window.bounds
-        is_bar = window.package == _SYSTEM_UI and bottom - top < height / 5
-        return not (is_bar or window.on_keyboard), (right - left) * (bottom - top)
+        return not (_is_bar(window, size) or window.on_keyboard), (right - left) * (bottom - top)
 
     return max(reversed(windows), key=rank).package
+
+
+def _is_bar(window: Element, size: tuple[int, int]) -> bool:
+    left, top, right, bottom = window.bounds
+    return window.package == _SYSTEM_UI and (bottom - top < size[1] / 5 or right - left < size[0] / 5)
 
 
 def _number(text: str | None) -> int:

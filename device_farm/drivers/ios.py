@@ -8,8 +8,7 @@ from urllib.parse import urlsplit
 
 from device_farm.actions import Action
 from device_farm.device import DeviceInfo, Health
-from device_farm.drivers import ios_typing
-from device_farm.drivers.clearing import clear_field
+from device_farm.drivers import inputs, ios_typing
 from device_farm.drivers.ios_capture import SOURCE, Capture
 from device_farm.drivers.ios_tree import MODALS
 from device_farm.drivers.settle import Settler
@@ -17,7 +16,6 @@ from device_farm.drivers.wda_link import RESTART, TIMEOUT_S, WdaLink, WdaRefusal
 from device_farm.errors import ActionRefused, DeviceError, InputError
 from device_farm.screen import Element, Screen
 
-WAIT_S = 1.0
 SWITCH_S = 5.0
 """How long an app may take to come to the front, or to end."""
 HOME = "com.apple.springboard"
@@ -51,7 +49,7 @@ class IosPhone:
         self._link = WdaLink(url, timeout_s)
         self.url, self._apps = self._link.url, dict(apps)
         self._capture, self._settler = Capture(self._link), Settler()
-        self._shown: Screen | None = None
+        self._seen: Screen | None = None
         self._tap_route = "/wda/tap"
 
     def info(self) -> DeviceInfo:
@@ -116,8 +114,8 @@ class IosPhone:
 
     def observe(self, *, screenshot: bool = True) -> Screen:
         self._link.session()  # Its settings shape the tree, and starting one can move the screen.
-        self._shown = self._settler.settle(lambda: self._capture.look(screenshot))
-        return self._shown
+        self._seen = self._settler.settle(lambda: self._capture.look(screenshot))
+        return self._seen
 
     def glance(self) -> bytes:
         """A screenshot, which needs no session. Raises ValueError if it is black."""
@@ -126,8 +124,8 @@ class IosPhone:
     def act(self, action: Action) -> None:
         match action.kind, action.key:
             case "wait", _:
-                time.sleep(WAIT_S)
-                self._disturb(expect_change=False)
+                self._seen = None
+                self._settler.wait()
             case "tap", _:
                 self._tap(action)
             case "double_tap", _:
@@ -149,11 +147,11 @@ class IosPhone:
             case "key", "enter":
                 self._keys("\n")
             case "key", "clear":
-                clear_field(self, lambda count: self._keys("\b" * count))
+                inputs.clear_field(self, lambda count: self._keys("\b" * count))
             case "key", "recents":
                 self._recents()
             case _:
-                raise ActionRefused(f"{action.key or action.kind} is not an input that a phone takes")
+                raise inputs.not_an_input(action)
 
     def _tap(self, action: Action) -> None:
         point = self._point(action.x, action.y)
@@ -182,7 +180,8 @@ class IosPhone:
     def _home(self) -> None:
         if self._link.foreground() == HOME:
             # The other route only activates SpringBoard, which the folders and app switcher belong to.
-            return self._send("/wda/pressButton", {"name": "home"})
+            self._send("/wda/pressButton", {"name": "home"})
+            return
         self._require_unlocked()
         self._disturb()
         self._link.write_sessionless("/wda/homescreen")
@@ -199,7 +198,7 @@ class IosPhone:
     def _open(self, package: str) -> None:
         if package == HOME:
             return self._home()
-        absent = ActionRefused(f"no app {package[:80]!r} is installed that can be opened")
+        absent = inputs.no_such_app(package)
         expected = package in BUILT_IN or package in self._apps
         if not re.fullmatch(r"[\w.-]{1,255}", package, re.ASCII):
             raise absent
@@ -231,7 +230,7 @@ class IosPhone:
             self._send("/wda/keys", {"value": list(text)}, extra_s=len(text) / 10)
         except WdaRefusal as refusal:
             if "keyboard must be present" in refusal.said:
-                raise ActionRefused(ios_typing.NO_FOCUS) from refusal
+                raise ActionRefused(inputs.NO_FOCUS) from refusal
             raise
 
     def _runs(self, package: str) -> bool:
@@ -250,12 +249,12 @@ class IosPhone:
 
     def _screen(self) -> Screen:
         """The one that the agent last saw, unless an input has come since."""
-        return self._shown or self.observe(screenshot=False)
+        return self._seen or self.observe(screenshot=False)
 
     def _point(self, x: float | None, y: float | None) -> dict[str, float]:
         self._screen()
-        width, height = self._capture.points
-        return {"x": min(round((x or 0) * width), width - 1), "y": min(round((y or 0) * height), height - 1)}
+        across, down = inputs.point_on(self._capture.points, x, y)
+        return {"x": across, "y": down}
 
     def _path(
         self, start: tuple[float | None, float | None], end: tuple[float | None, float | None]
@@ -271,7 +270,7 @@ class IosPhone:
             self._disturb()
 
     def _disturb(self, *, expect_change: bool = True) -> None:
-        self._shown = None
+        self._seen = None
         self._settler.disturb(expect_change=expect_change)
 
     def _is_locked(self) -> bool:

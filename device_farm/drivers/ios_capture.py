@@ -4,12 +4,12 @@ import base64
 from dataclasses import replace
 from urllib.parse import quote
 
+from device_farm.drivers.images import check_image
 from device_farm.drivers.ios_nodes import Node, depth_of, kind_of, parse
 from device_farm.drivers.ios_tree import FIELDS, Rect, read_root, rect_of
-from device_farm.drivers.settle import check_image
 from device_farm.drivers.wda_link import MAX_DEPTH, WdaLink, WdaRefusal
 from device_farm.errors import DeviceError
-from device_farm.screen import Element, Screen
+from device_farm.screen import UNASKED, Element, Screen
 
 Size = tuple[int, int]
 
@@ -47,7 +47,7 @@ class Capture:
         self.points = screen.size
         screen = _scaled(screen, _turned(self.upright_pixels(), like=screen.size))
         if not (screenshot or screen.missing):
-            return replace(screen, missing="no screenshot was asked for")
+            return replace(screen, missing=UNASKED)
         try:
             image, size = self.screenshot()
             if _turned(size, like=screen.size) != size:

@@ -5,9 +5,9 @@ from typing import Any, TypeAlias
 
 from lxml import etree
 
-Node: TypeAlias = etree._Element
+from device_farm.drivers.tree_xml import check_size, parse_xml
 
-MAX_BYTES = 20_000_000
+Node: TypeAlias = etree._Element
 
 _PREFIX = "XCUIElementType"
 _DEEPEST = 200
@@ -28,25 +28,13 @@ def depth_of(root: Node) -> int:
 
 def parse(data: bytes) -> Node:
     """The outermost element. Raises ValueError, with the reason, for anything but a whole iOS tree."""
-    if len(data) > MAX_BYTES:
-        raise ValueError(f"it is over {MAX_BYTES // 10**6} MB, which no UI tree is")
+    check_size(data)
     data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
     return _from_json(data) if data.startswith(b"{") else _from_xml(data)
 
 
 def _from_xml(data: bytes) -> Node:
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
-    try:
-        root = etree.fromstring(data, parser)
-    except etree.XMLSyntaxError as error:
-        if data.startswith(b"<"):
-            raise ValueError(f"the XML is cut off or damaged: {error.msg}") from error
-        if b"\0" in data[:100]:
-            raise ValueError("it is not UTF-8 text; save the tree as UTF-8") from error
-        said = data[:200].decode(errors="replace").partition("\n")[0].strip()
-        raise ValueError(f"it is not a UI tree; it says {said!r}" if said else "it is empty") from error
-    if root.getroottree().docinfo.internalDTD is not None:
-        raise ValueError("it has a DOCTYPE, which no UI tree has")
+    root = parse_xml(data)
     if root.tag == "AppiumAUT" and len(root):
         root = root[0]
     if not str(root.tag).startswith(_PREFIX):

@@ -2,12 +2,10 @@
 
 import re
 
+from device_farm.drivers.inputs import NO_FOCUS, check_length
 from device_farm.drivers.ios_tree import KEYBOARD
 from device_farm.errors import ActionRefused, DeviceError, UntypableText
 from device_farm.screen import Screen
-
-MAX_TYPED = 5000
-NO_FOCUS = "no field has the focus; tap one first"
 
 _KEYSTROKES = re.compile(r"[\x00-\x09\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _STRAIGHT = str.maketrans({"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2014": "--"})
@@ -19,8 +17,7 @@ def check_typable(url: str, text: str, screen: Screen) -> None:
             f"{url} cannot type {odd[0]!r}: an iPhone would take it as a key. Nothing was typed.",
             "".join(odd),
         )
-    if len(text) > MAX_TYPED:
-        raise ActionRefused(f"the text is over {MAX_TYPED:,} characters; type it in parts")
+    check_length(text)
     if screen.elements is None:
         return
     field = next((e for e in screen.elements if e.focused), None)

@@ -1,19 +1,17 @@
 """A phone of MobileGym, the simulator that runs in a browser."""
 
 import re
-import time
 from typing import Any
 
 from device_farm.actions import Action
 from device_farm.device import DeviceInfo, Health
+from device_farm.drivers.inputs import not_an_input
 from device_farm.drivers.mobilegym_browser import SCALE, TIMEOUT_S, VIEWPORT, Tab
 from device_farm.drivers.mobilegym_shell import PROGRAM, RESET, Shell
 from device_farm.drivers.settle import Settler
 from device_farm.errors import ActionRefused, InputError
-from device_farm.screen import Element, Screen
+from device_farm.screen import UNASKED, Element, Screen
 from device_farm.tasks.task import digest
-
-WAIT_S = 1.0
 
 _WHERE = re.compile(
     r"(?P<scheme>https?://)?(?P<place>([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?(/[^\s#]*)?)(#(?P<name>[\w.-]+))?",
@@ -68,8 +66,7 @@ class MobileGymPhone:
     def act(self, action: Action) -> None:
         start, end = _point(action.x, action.y), _point(action.x2, action.y2)
         if action.kind == "wait":
-            time.sleep(WAIT_S)
-            self._settler.disturb(expect_change=False)
+            self._settler.wait()
         elif action.kind in _TOUCHES:
             self._send("input", _TOUCHES[action.kind], *start)
         elif action.kind == "swipe":
@@ -81,7 +78,7 @@ class MobileGymPhone:
         elif action.kind == "open_app":
             self._send("open", action.app)
         else:
-            raise ActionRefused(f"{action.kind} is not an input that a phone takes")
+            raise not_an_input(action)
 
     def shell(self, command: str) -> tuple[int, str]:
         self._used |= command != RESET
@@ -102,7 +99,7 @@ class MobileGymPhone:
     def _look(self) -> Screen:
         seen = self._call("look", SCALE)
         elements = tuple(Element(**e | {"bounds": tuple(e["bounds"])}) for e in seen["elements"])
-        return Screen(_SIZE, seen["app"], elements, missing="no screenshot was asked for")
+        return Screen(_SIZE, seen["app"], elements, missing=UNASKED)
 
     def _send(self, name: str, *given: object) -> None:
         self._used = True

@@ -1,14 +1,13 @@
-"""Waits for a screen to stop moving, on any platform, and checks that a screenshot is one."""
+"""Waits for a screen to stop moving, on any platform."""
 
-import io
 import time
 from collections.abc import Callable
-from functools import lru_cache
 
-from PIL import Image, ImageChops
-
+from device_farm.drivers.images import moved_share
 from device_farm.screen import Screen
 
+WAIT_S = 1.0
+"""How long the action `wait` takes."""
 LIMIT_S = 4.0
 """A screen that is still moving after this long is taken as it is."""
 RESTLESS_S = 1.0
@@ -19,8 +18,6 @@ GAP_S = 0.04
 """The least time between two looks: over two frames at 60 Hz."""
 MOVED_SHARE = 0.012
 """Fewer changed pixels than this are a cursor or a clock."""
-
-_SHRINK, _NOISE = 8, 6
 
 
 class Settler:
@@ -38,6 +35,10 @@ class Settler:
         self._disturbed = True
         if expect_change:
             self._react_by = time.monotonic() + REACT_S
+
+    def wait(self) -> None:
+        time.sleep(WAIT_S)
+        self.disturb(expect_change=False)
 
     def settle(self, look: Callable[[], Screen]) -> Screen:
         """The second of two looks that agree, in their trees and in their pixels, whichever they have.
@@ -72,16 +73,6 @@ class Settler:
         return screen.elements is not None and not screen.looks_like(self._last)
 
 
-def check_image(data: bytes) -> tuple[int, int]:
-    """The size of a PNG or JPEG file. Raises ValueError, with the reason, if it is not whole, or black."""
-    size, small = _decode(data)
-    # A protected window is black, but the system's bars above and below it still show.
-    bar = round(small.height * 0.05)
-    if small.crop((0, bar, small.width, small.height - bar)).getbbox() is None:
-        raise ValueError("the frame is black; the screen is protected or asleep")
-    return size
-
-
 def _same_tree(a: Screen, b: Screen) -> bool:
     if a.elements is None or b.elements is None:
         return a.elements is b.elements
@@ -91,25 +82,4 @@ def _same_tree(a: Screen, b: Screen) -> bool:
 def _same_pixels(a: Screen, b: Screen) -> bool:
     if a.screenshot is None or b.screenshot is None or a.screenshot == b.screenshot:
         return a.screenshot == b.screenshot
-    first, second = _decode(a.screenshot)[1], _decode(b.screenshot)[1]
-    if first.size != second.size:
-        return False
-    moved = sum(ImageChops.difference(first, second).histogram()[_NOISE:])
-    return moved < MOVED_SHARE * first.width * first.height
-
-
-@lru_cache(64)
-def _decode(data: bytes) -> tuple[tuple[int, int], Image.Image]:
-    """The size, and a small grey copy."""
-    if not data.startswith((b"\x89PNG", b"\xff\xd8")):
-        said = " ".join(data[:200].decode(errors="replace").split())
-        raise ValueError(f"it is not an image; it says {said!r}" if said else "it is empty")
-    if not data.endswith((b"IEND\xaeB`\x82", b"\xff\xd9")):
-        raise ValueError("the image is cut off")
-    try:
-        with Image.open(io.BytesIO(data)) as image:
-            width, height = image.size
-            image.draft("L", (max(width // _SHRINK, 1), max(height // _SHRINK, 1)))
-            return (width, height), image.convert("L").reduce(max(_SHRINK * image.width // width, 1))
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise ValueError(f"the image is damaged: {error}") from error
+    return moved_share(a.screenshot, b.screenshot) < MOVED_SHARE

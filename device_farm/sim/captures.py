@@ -29,14 +29,16 @@ def image(system: System, quality: int | None = None, *, panel_off: bool = False
 
 
 def hierarchy(system: System, *, uiautomator2: bool = False) -> str | None:
-    """None between two windows."""
+    """None between two windows, unless uiautomator2 can list the status bar."""
     if once(system, "drop-during-read"):
         raise Hangup
     with system.display.timing.turn:
         masked, elements = system.window().masked, _elements(system)
     if system.display.between_windows:
         system.display.between_windows = False
-        return None
+        elements = _status_bar(system) if uiautomator2 else []
+        if not elements:
+            return None
     parents = [ElementTree.Element("hierarchy", rotation=str(system.rotation))]
     for element in elements:
         del parents[element.depth + 1 :]
@@ -62,7 +64,7 @@ def document(root: str, indented: bool) -> str:
 
 
 def _elements(system: System) -> list[Element]:
-    elements, width = list(system.display.tree()), system.size[0]
+    elements = list(system.display.tree())
     if "flutter" in system.quirks:
         elements = [
             e if e.editable else e._replace(text="", description=e.text or e.description) for e in elements
@@ -70,11 +72,15 @@ def _elements(system: System) -> list[Element]:
     if "game" in system.quirks:
         window = elements[0]._replace(bounds=(0, 0, *system.size))
         elements = [window, window._replace(role="android.view.SurfaceView", depth=1)]
-    if "status-bar" in system.quirks:
-        bar = Element((0, 0, width, 72), role="android.widget.FrameLayout", package=_SYSTEM_UI)
-        icon = bar._replace(bounds=(width - 200, 12, width - 150, 60), description="No internet", depth=1)
-        elements = [bar, icon, *elements]
-    return elements
+    return _status_bar(system) + elements
+
+
+def _status_bar(system: System) -> list[Element]:
+    if "status-bar" not in system.quirks:
+        return []
+    width = system.size[0]
+    bar = Element((0, 0, width, 72), role="android.widget.FrameLayout", package=_SYSTEM_UI)
+    return [bar, bar._replace(bounds=(width - 200, 12, width - 150, 60), description="No internet", depth=1)]
 
 
 def _node(element: Element, index: int, text: str) -> dict[str, str]:

@@ -5,7 +5,7 @@ import json
 from device_farm.actions import Action
 from device_farm.device import DeviceInfo, Health
 from device_farm.errors import ActionRefused
-from device_farm.screen import Screen
+from device_farm.screen import UNASKED, Screen
 from device_farm.sim import shell
 from device_farm.sim.catalogue import apps
 from device_farm.sim.display import Restless
@@ -64,7 +64,7 @@ class VirtualPhone:
         elements = system.display.tree() if timed else tuple(system.window().elements)
         if screenshot:
             return Screen(system.size, elements[0].package, elements, self.screenshot())
-        return Screen(system.size, elements[0].package, elements, missing="no screenshot was asked for")
+        return Screen(system.size, elements[0].package, elements, missing=UNASKED)
 
     def screenshot(self) -> bytes:
         """A PNG, without the tree and the time that it takes."""
@@ -130,8 +130,6 @@ class VirtualPhone:
         twin = VirtualPhone(self.serial, self.size, self.system.real_time, self._profile)
         twin.restore(self.system.state)
         return twin
-
-    diff = staticmethod(diff)
 
 
 def _copy(state: State) -> State:

@@ -49,13 +49,17 @@ ANDROID_QUIRKS = {
 
 
 class Hangup(Exception):
-    """The phone drops its whole connection to the adb server."""
+    """The phone drops its whole connection, with no answer."""
+
+
+def require_known(names: Collection[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"{name!r} is not a quirk of this phone; {suggest(name, list(known))}")
 
 
 def switch_on(system: System, names: Collection[str]) -> None:
-    for name in names:
-        if name not in ANDROID_QUIRKS:
-            raise InputError(f"{name!r} is not an Android quirk; {suggest(name, list(ANDROID_QUIRKS))}")
+    require_known(names, ANDROID_QUIRKS)
     system.quirks.update(names)
     system.locked |= "locked" in names
     if "video" in names or "ticking" in names:

@@ -1,8 +1,6 @@
 """Puts virtual phones on loopback ports, where an adb server takes them for network phones."""
 
 import asyncio
-import errno
-import os
 import socket
 import threading
 from collections.abc import Collection, Iterator, Sequence
@@ -10,24 +8,12 @@ from concurrent.futures import Future
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 
 from device_farm.drivers.android_output import properties
-from device_farm.errors import InputError
 from device_farm.sim import adbd
 from device_farm.sim.phone import VirtualPhone
+from device_farm.sim.ports import HOST, listen, ports_for
 from device_farm.sim.quirks import switch_on
 from device_farm.sim.services import PhoneServices, Run, ShellServices
 from device_farm.sim.timing import profile_named
-
-HOST = "127.0.0.1"
-MAX_PHONES = 1000
-
-
-def ports_for(count: int, port: int) -> range:
-    if not 1 <= count <= MAX_PHONES:
-        raise InputError(f"cannot serve {count} phones; ask for 1 to {MAX_PHONES}")
-    ports = range(port, port + count)
-    if outside := [number for number in ports if not 1 <= number <= 65535]:
-        raise InputError(f"port {outside[0]} is out of range; each phone needs a port from 1 to 65535")
-    return ports
 
 
 @contextmanager
@@ -56,7 +42,7 @@ def serve_shells(shells: Sequence[Run], port: int) -> AbstractContextManager[lis
 @contextmanager
 def _serving(services: Sequence[ShellServices], port: int) -> Iterator[list[str]]:
     with ExitStack() as stack:
-        listeners = [stack.enter_context(_listen(port + index)) for index in range(len(services))]
+        listeners = [stack.enter_context(listen(port + index)) for index in range(len(services))]
         phones = [_Phone(*pair) for pair in zip(listeners, services, strict=True)]
         stop: Future[None] = Future()
         thread = threading.Thread(target=asyncio.run, args=[_serve(phones, stop)], name="adbd", daemon=True)
@@ -86,11 +72,3 @@ async def _serve(phones: list[_Phone], stop: Future[None]) -> None:
     for server, phone in zip(servers, phones, strict=True):
         server.close()
         phone.services.workers.shutdown(wait=False)
-
-
-def _listen(port: int) -> socket.socket:
-    try:
-        return socket.create_server((HOST, port))
-    except OSError as error:
-        cure = "raise `ulimit -n`" if error.errno == errno.EMFILE else "choose another port"
-        raise InputError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}; {cure}") from error

@@ -11,6 +11,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from device_farm.sim.ios.iphone import SYSTEM, Body, VirtualIphone, WdaError
 from device_farm.sim.ios.source import PACKAGES, SPRINGBOARD
+from device_farm.sim.quirks import Hangup
 
 _DEFAULTS = {"snapshotMaxDepth": 50, "waitForIdleTimeout": 10, "animationCoolOffTimeout": 2}
 _SESSIONLESS = re.compile(
@@ -19,10 +20,6 @@ _SESSIONLESS = re.compile(
 )
 _NEEDS_NO_APP = re.compile(r"/wda/(apps/|homescreen|pressButton|keys)")
 _SLOW_SOURCE_S, _SLOW_ACTIONS_S = 5, 19
-
-
-class Hangup(Exception):
-    """The connection is to be closed with no answer."""
 
 
 class Agent:

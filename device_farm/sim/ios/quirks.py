@@ -1,10 +1,5 @@
 """What real iPhones do that a driver must cope with, each as a switch."""
 
-from collections.abc import Collection
-
-from device_farm.errors import InputError
-from device_farm.yaml_files import suggest
-
 IOS_QUIRKS = {
     "locked": "The phone is locked, and answers 200 to gestures that do nothing.",
     "dropped-writes": "Reads work, and every input is answered with 200 and dropped.",
@@ -33,10 +28,3 @@ IOS_QUIRKS = {
     "drop-before-write": "The connection is lost before an input lands.",
     "drop-after-write": "The connection is lost after an input has landed.",
 }
-
-
-def checked(quirks: Collection[str]) -> set[str]:
-    for name in quirks:
-        if name not in IOS_QUIRKS:
-            raise InputError(f"{name!r} is not a quirk of an iPhone; {suggest(name, list(IOS_QUIRKS))}")
-    return set(quirks)

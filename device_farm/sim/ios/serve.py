@@ -1,6 +1,5 @@
 """Puts virtual iPhones on loopback ports, where a client takes them for WebDriverAgent."""
 
-import errno
 import json
 import socket
 import threading
@@ -10,14 +9,12 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any
 
-from device_farm.errors import InputError
-from device_farm.sim.ios.agent import Agent, Hangup
+from device_farm.sim.ios.agent import Agent
 from device_farm.sim.ios.iphone import VirtualIphone, WdaError
-from device_farm.sim.ios.quirks import IOS_QUIRKS, checked
-from device_farm.sim.serve import HOST, ports_for
+from device_farm.sim.ios.quirks import IOS_QUIRKS
+from device_farm.sim.ports import HOST, listen, ports_for
+from device_farm.sim.quirks import Hangup, require_known
 from device_farm.sim.timing import profile_named
-
-__all__ = ["IOS_QUIRKS", "serve_agents", "serve_ios"]
 
 _MAX_BODY = 1_000_000
 
@@ -28,10 +25,10 @@ def serve_ios(
 ) -> Iterator[list[str]]:
     """Serve `count` iPhones on the ports from `port` up, at scales 2 and 3 in turn, and give their URLs."""
     ports = ports_for(count, port)
-    timing, switches = profile_named(profile), checked(quirks)
+    require_known(quirks, IOS_QUIRKS)
+    timing = profile_named(profile)
     iphones = [
-        VirtualIphone(f"IOS{number:05}", 2 + index % 2, timing, switches)
-        for index, number in enumerate(ports)
+        VirtualIphone(f"IOS{number:05}", 2 + index % 2, timing, quirks) for index, number in enumerate(ports)
     ]
     with serve_agents([Agent(iphone) for iphone in iphones], port) as urls:
         yield urls
@@ -51,15 +48,12 @@ def serve_agents(agents: Sequence[Agent], port: int = 0) -> Iterator[list[str]]:
 
 
 class _Server(ThreadingTCPServer):
-    allow_reuse_address = daemon_threads = True
-    request_queue_size = 64
+    daemon_threads = True
 
     def __init__(self, port: int, agent: Agent) -> None:
-        try:
-            super().__init__((HOST, port), _Handler)
-        except OSError as error:
-            cure = "raise `ulimit -n`" if error.errno == errno.EMFILE else "choose another port"
-            raise InputError(f"cannot listen on port {port}: {error.strerror}; {cure}") from error
+        super().__init__((HOST, port), _Handler, bind_and_activate=False)
+        self.socket.close()
+        self.socket = listen(port)
         self.port, self.agent = self.socket.getsockname()[1], agent
         self.one_at_a_time = threading.Lock()
         """WebDriverAgent answers on its main queue."""

@@ -8,9 +8,9 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from device_farm.actions import SCROLLS, Action
-from device_farm.drivers import android, settle
+from device_farm.drivers import settle
 from device_farm.drivers.android import AndroidPhone
-from device_farm.drivers.settle import check_image
+from device_farm.drivers.images import check_image
 from device_farm.errors import ActionRefused, UntypableText
 from device_farm.sim.phone import VirtualPhone
 from device_farm.sim.serve import serve_shells
@@ -27,7 +27,7 @@ TOUR = [
 @pytest.fixture(autouse=True)
 def _no_patience(monkeypatch):
     """These phones answer at once."""
-    monkeypatch.setattr(android, "WAIT_S", 0)
+    monkeypatch.setattr(settle, "WAIT_S", 0)
     monkeypatch.setattr(settle, "REACT_S", 0)
     monkeypatch.setattr(settle, "GAP_S", 0)
 

@@ -17,7 +17,7 @@ from device_farm.drivers import adb_link, settle
 from device_farm.drivers.adb_link import attached
 from device_farm.drivers.adb_server import AdbServer
 from device_farm.drivers.android import AndroidPhone
-from device_farm.drivers.settle import check_image
+from device_farm.drivers.images import check_image
 from device_farm.errors import ActionRefused, DeviceError, InputError, UntypableText
 from device_farm.sim.phone import VirtualPhone
 from device_farm.sim.quirks import ANDROID_QUIRKS, switch_on
@@ -299,6 +299,15 @@ def test_a_single_look_that_finds_no_root_is_made_again(rig, driver):
     phone.observe()
     virtual.system.display.between_windows = True
     assert phone.observe().named("Notes")
+
+
+def test_the_status_bar_alone_is_not_the_app_in_front(rig):
+    phone, virtual = rig("uiautomator2", "status-bar")
+    phone.observe()
+    virtual.system.display.between_windows = True
+    screen = phone.observe(screenshot=False)
+    assert (screen.app, screen.elements) == (LAUNCHER, None)
+    assert "bars" in screen.missing and screen.screenshot
 
 
 def test_a_dump_that_was_written_late_is_not_taken_for_the_next_screen(rig, monkeypatch):

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from device_farm.drivers.android_tree import MAX_BYTES, read_tree
+from device_farm.drivers.android_tree import read_tree
+from device_farm.drivers.tree_xml import MAX_BYTES
 
 DECLARATION = "<?xml version='1.0' encoding='UTF-8' standalone='yes' ?>"
 

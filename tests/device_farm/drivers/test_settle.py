@@ -7,7 +7,8 @@ import pytest
 from PIL import Image
 
 from device_farm.drivers import settle
-from device_farm.drivers.settle import Settler, check_image
+from device_farm.drivers.images import check_image
+from device_farm.drivers.settle import Settler
 from device_farm.screen import Element, Screen
 
 LOOK_S = 0.1

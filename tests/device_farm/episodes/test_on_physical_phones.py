@@ -8,7 +8,7 @@ from PIL import Image
 
 from device_farm.actions import Action
 from device_farm.drivers.android_text import confirm
-from device_farm.drivers.settle import check_image
+from device_farm.drivers.images import check_image
 from device_farm.episodes import passwords, provoke
 from device_farm.episodes.guard import risk_of
 from device_farm.episodes.loop import run_episode

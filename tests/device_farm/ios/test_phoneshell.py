@@ -9,7 +9,7 @@ import yaml
 
 from anomaly_taxonomy.judges.panel import Panel
 from device_farm.actions import Action
-from device_farm.drivers import ios
+from device_farm.drivers import ios, settle
 from device_farm.episodes import phoneshell
 from device_farm.episodes.fit import misfit
 from device_farm.episodes.loop import run_episode
@@ -38,7 +38,7 @@ def task_of(tmp_path):
 
 @pytest.fixture
 def phone(rig, monkeypatch):
-    monkeypatch.setattr(ios, "WAIT_S", 0)
+    monkeypatch.setattr(settle, "WAIT_S", 0)
     return rig()[0]
 
 

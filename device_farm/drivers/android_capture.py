@@ -5,17 +5,17 @@ from dataclasses import replace
 
 from device_farm.drivers import android_output as output
 from device_farm.drivers.adb_link import AdbLink
-from device_farm.drivers.android_tree import read_tree
-from device_farm.drivers.settle import check_image
+from device_farm.drivers.android_tree import is_bars_alone, read_tree
+from device_farm.drivers.images import check_image
 from device_farm.drivers.uiautomator import CallFailed, Uiautomator
 from device_farm.errors import DeviceError
-from device_farm.screen import Screen
+from device_farm.screen import UNASKED, Screen
 
 Picture = tuple[bytes, tuple[int, int]] | str
 """A file and its size, or the reason why there is none."""
 
 
-class Camera:
+class Capture:
     """With `fast`, it reads from `server`. Without, it does so only while another program runs that."""
 
     def __init__(self, link: AdbLink, server: Uiautomator, *, fast: bool) -> None:
@@ -30,6 +30,8 @@ class Camera:
         try:
             dump = self._dump()
             screen = replace(read_tree(dump), size=natural[::-1] if output.is_sideways(dump) else natural)
+            if is_bars_alone(screen):
+                raise ValueError("it holds only the system's bars, as between two windows")
         except (ValueError, CallFailed) as error:
             screen = Screen(natural, missing=f"no UI tree: {error}")
         if early:
@@ -41,7 +43,7 @@ class Camera:
         """Complete the look that was kept. Raises DeviceError if it shows nothing."""
         if screen.screenshot is None and not screen.missing:
             if not screenshot:
-                return replace(screen, missing="no screenshot was asked for")
+                return replace(screen, missing=UNASKED)
             screen = _with(screen, self._picture())
         serial = self._link.serial
         if screen.screenshot is None and output.is_awake(self._link.read(output.WAKEFULNESS)) is False:
