@@ -21,6 +21,7 @@ from flywheel.cli import (
     episodes,
     jobs,
     loop,
+    maps,
     models,
     screen,
     sim,
@@ -54,6 +55,7 @@ for name, commands in {
     "train": train.app,
     "model": models.app,
     "bench": bench.app,
+    "map": maps.app,
     "cluster": cluster.app,
     "jobs": jobs.app,
 }.items():

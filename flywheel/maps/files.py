@@ -92,7 +92,11 @@ def open_map(
     workspace: "Workspace", app: str | Path, platform: Platform | None = None
 ) -> tuple[Path, AppMap]:
     """As `find_map`, with the file."""
-    found = {path: m for path, m in maps_of(workspace, app).items() if platform in (None, m.platform)}
+    return only_map(maps_of(workspace, app), app, platform)
+
+
+def only_map(maps: dict[Path, AppMap], app: str | Path, platform: Platform | None) -> tuple[Path, AppMap]:
+    found = {path: app_map for path, app_map in maps.items() if platform in (None, app_map.platform)}
     if not found:
         raise InputError(f"There is no {platform} map of {app}; make one with `flywheel map crawl`")
     if len(found) > 1:

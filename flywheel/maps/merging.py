@@ -26,7 +26,7 @@ def _fields(base: dict[str, Any], ours: dict[str, Any], theirs: dict[str, Any]) 
             merged[name] = _items(*(_keyed(items or (), _KEYS[name]) for items in (was, our, their)))
         elif name == "aliases":
             merged[name] = [
-                a for a in dict.fromkeys(our + their) if a not in (was or ()) or a in our and a in their
+                a for a in dict.fromkeys(our + their) if a not in (was or ()) or (a in our and a in their)
             ]
         else:
             merged[name] = their if (our == was if base else our in (None, "")) else our

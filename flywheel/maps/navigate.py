@@ -89,10 +89,12 @@ class Navigator:
 class Walk:
     """One journey. Each step that `look` gives is taken to have been made, unless it is `overruled`."""
 
-    def __init__(self, navigator: Navigator, goal: Goal, *, may_restart: bool = False) -> None:
+    def __init__(
+        self, navigator: Navigator, goal: Goal, *, may_restart: bool = False, through: Edge | None = None
+    ) -> None:
         self._navigator, self._map, self._goal = navigator, navigator.app_map, goal
         self._detector, self._may_restart = navigator.detector.offline(), may_restart
-        self._ways = Ways(self._map, goal)
+        self._ways = Ways(self._map, goal, through)
         self._taken = 0
         self.broken: dict[Edge, Broken] = {}
         self.doing = ""
@@ -200,7 +202,7 @@ class Walk:
     def _on(self, screen: Screen, here: MapScreen | None) -> Target | Arrived | Broken | Restart:
         if here:
             self._note_rows(screen, here)
-            if (here.id, self._taken) == (self._goal.screen, len(self._goal.via)):
+            if (here.id, self._taken) == (self._goal.screen, len(self._ways.rows or ())):
                 return Arrived(here)
         while True:
             avoided = self._shut.union(self.broken)

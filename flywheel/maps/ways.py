@@ -53,9 +53,9 @@ def first_ways(app_map: AppMap) -> dict[str, tuple[Edge, ...]]:
 class Ways:
     """To one goal. A place is a screen, and how many of the goal's rows have been taken on the way there."""
 
-    def __init__(self, app_map: AppMap, goal: Goal) -> None:
+    def __init__(self, app_map: AppMap, goal: Goal, through: Edge | None = None) -> None:
         self._map, self._goal = app_map, goal
-        self.rows = self._rows()
+        self.rows = (through,) if through else self._rows()
         """The edge for each label of `via`. None if no way takes them all."""
 
     def shortest(self, start: str, taken: int = 0, avoiding: Container[Edge] = ()) -> Way | None:

@@ -1,0 +1,45 @@
+"""Takes a phone along a map."""
+
+import logging
+from dataclasses import dataclass
+
+from device_farm.actions import Action, Target
+from device_farm.device import Device
+from device_farm.episodes.records import Prefix, Reply, Step
+from device_farm.errors import ActionRefused
+from flywheel.maps.navigate import Broken, Navigator, Restart, Walk
+from flywheel.maps.ways import Edge, Goal
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Trip:
+    steps: tuple[str, ...]
+    broken: tuple[Broken, ...]
+    """The edges that could not be taken, even if another way led there."""
+    stopped: Broken | None
+    """None if it arrived."""
+
+
+def replay(device: Device, navigator: Navigator, goal: Goal, *, through: Edge | None = None) -> Trip:
+    """A DeviceError ends it at once, since the fate of an input is then unknown."""
+    walk, steps = Walk(navigator, goal, may_restart=True, through=through), list[Step]()
+    while True:
+        screen = device.observe(screenshot=False)
+        step = walk.look(Prefix("", tuple(steps), screen))
+        if not isinstance(step, Target | Restart):
+            done = tuple(step.reply.text for step in steps)
+            return Trip(done, tuple(walk.broken.values()), step if isinstance(step, Broken) else None)
+        log.info("%s", walk.doing)
+        action = step.action if isinstance(step, Target) else None
+        steps.append(Step(screen, Reply("map", walk.doing, action)))
+        try:
+            device.act(action) if action else restart(device, navigator.app_map.package)
+        except ActionRefused as refusal:
+            log.info("%s", refusal)
+
+
+def restart(device: Device, package: str) -> None:
+    device.stop_app(package)
+    device.act(Action("open_app", app=package))
