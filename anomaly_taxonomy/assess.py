@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from anomaly_taxonomy.chat import Chat
+from anomaly_taxonomy.correctors import Guide
 from anomaly_taxonomy.derive.samples import DERIVATIONS, from_failure, from_pass
 from anomaly_taxonomy.derive.splits import Reserved
 from anomaly_taxonomy.detect.detector import BUNDLED, Detector
@@ -42,6 +43,7 @@ class Assessors:
     teaches: bool = True
     """If false, no episode gives samples."""
     reserved: Reserved = field(default_factory=Reserved)
+    guide: Guide | None = None
 
     def learn_from(self, episode: Episode) -> bool:
         return self.teaches and episode.task.split == "train"
@@ -71,12 +73,12 @@ def conclude(
     """What follows from a verdict. Only a training episode gives samples, or is shown to the teacher."""
     teaches, detector, kinds = assessors.learn_from(episode), assessors.detector, assessors.kinds
     if verdict.outcome == "pass":
-        samples = from_pass(episode, kinds, detector) if teaches else []
+        samples = from_pass(episode, kinds, detector, assessors.guide) if teaches else []
         return Assessment(episode, verdict, samples=tuple(samples))
     if not _has_a_cause(verdict):
         return Assessment(episode, verdict)
     teacher = assessors.teacher if teaches and kinds else None
-    diagnosis, moments = investigate(episode, verdict, detector, siblings, teacher)
+    diagnosis, moments = investigate(episode, verdict, detector, siblings, teacher, assessors.guide)
     reserved = assessors.reserved
     samples = from_failure(episode, diagnosis, moments, kinds, detector, teacher, reserved) if teaches else []
     return Assessment(episode, verdict, diagnosis, tuple(samples))

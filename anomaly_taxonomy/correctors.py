@@ -1,6 +1,6 @@
 """Those who may know the right action without asking a model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from anomaly_taxonomy.detect.detector import Detector
@@ -11,12 +11,18 @@ from device_farm.episodes.records import Prefix
 from device_farm.episodes.solution import SOLUTION, advice
 from device_farm.tasks.task import Task
 
+MAP = "map"
+
 
 class Corrector(Protocol):
     name: str
 
     def correct(self, prefix: Prefix, findings: Sequence[Finding | None]) -> list[list[Target]]:
         """The right actions on each screen of the prefix, where it knows. `findings` has what each shows."""
+
+
+Guide = Callable[[Task], Corrector]
+"""Gives the corrector that knows the map of a task's app."""
 
 
 class TaxonomyCorrector:

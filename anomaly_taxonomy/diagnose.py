@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from anomaly_taxonomy.chat import Chat
+from anomaly_taxonomy.correctors import Guide
 from anomaly_taxonomy.detect.detector import BUNDLED, Detector
 from anomaly_taxonomy.detours import backs_out, is_search, only_looks
 from anomaly_taxonomy.key_error import is_given, key_error
@@ -29,9 +30,10 @@ def investigate(
     detector: Detector = BUNDLED,
     siblings: Sequence[Episode] = (),
     teacher: Chat | None = None,
+    guide: Guide | None = None,
 ) -> tuple[Diagnosis, list[Moment]]:
     """`siblings` are the group's passed episodes. Raises PolicyError if the teacher is needed and down."""
-    moments = review_episode(episode, detector, siblings)
+    moments = review_episode(episode, detector, siblings, guide)
     diagnosis = diagnose(episode, verdict, moments)
     if teacher is None or not needs_a_teacher(diagnosis, moments):
         return diagnosis, moments

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from anomaly_taxonomy.correctors import MAP
 from anomaly_taxonomy.detours import backs_out, edited, is_search, only_looks, undone
 from anomaly_taxonomy.matching import is_named, page_of, same_page
 from anomaly_taxonomy.records import REPLAY, Verdict
@@ -124,7 +125,8 @@ class _Course:
                 back = all(
                     values.get(c, held) == held or is_search(c, then.screen) for c, held in typed.items()
                 )
-            if back and then.was_right:
+            # The map knows a right step on every page, so one of those need not be back on the way.
+            if back and then.was_right and (then.source != MAP or moment.source == MAP):
                 return True
         return False
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from anomaly_taxonomy.correctors import Corrector, SolutionCorrector, TaxonomyCorrector
+from anomaly_taxonomy.correctors import Corrector, Guide, SolutionCorrector, TaxonomyCorrector
 from anomaly_taxonomy.detect.detector import BUNDLED, Detector
 from anomaly_taxonomy.detect.screen import Finding
 from anomaly_taxonomy.detours import broke_free
@@ -45,7 +45,11 @@ class Moment:
 
 
 def review(
-    task: Task, prefix: Prefix, detector: Detector = BUNDLED, siblings: Sequence[Episode] = ()
+    task: Task,
+    prefix: Prefix,
+    detector: Detector = BUNDLED,
+    siblings: Sequence[Episode] = (),
+    guide: Guide | None = None,
 ) -> list[Moment]:
     """A moment for each step, and one for the screen after them. `siblings` passed the same task."""
     routes = [Route(sibling, detector) for sibling in siblings]
@@ -65,6 +69,7 @@ def review(
         opinion(TaxonomyCorrector(detector)),
         *sorted(map(opinion, routes), key=agreement, reverse=True),
         opinion(SolutionCorrector(task)),
+        *([opinion(guide(task))] if guide else []),
     ]
     moments = []
     for at, head in enumerate(heads):
@@ -77,10 +82,13 @@ def review(
 
 
 def review_episode(
-    episode: Episode, detector: Detector = BUNDLED, siblings: Sequence[Episode] = ()
+    episode: Episode,
+    detector: Detector = BUNDLED,
+    siblings: Sequence[Episode] = (),
+    guide: Guide | None = None,
 ) -> list[Moment]:
     """The screen after the last step counts only if the agent never got to act on it."""
-    moments = review(episode.task, episode.prefix(len(episode.steps)), detector, siblings)
+    moments = review(episode.task, episode.prefix(len(episode.steps)), detector, siblings, guide)
     return moments if episode.ending in ("interrupted", "out_of_steps") else moments[:-1]
 
 

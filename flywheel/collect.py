@@ -50,7 +50,7 @@ class Collector:
         if "takeover" not in self.assessors.kinds:
             return learner
         settings, detector = self.config.corrections.takeover, self.assessors.detector.offline()
-        return Takeover(learner, settings, detector, self.assessors.teacher)
+        return Takeover(learner, settings, detector, self.assessors.teacher, self.assessors.guide)
 
     def play(
         self, scope: str, tasks: Sequence[Task], policy: Policy | None, group_size: int = 1

@@ -18,7 +18,7 @@ _MEMORY = {"micro_batch_size", "micro_batch_tokens", "feature_cache_mb", "gradie
 def fingerprint(workspace: Workspace, config: Config, suites: Suites) -> str:
     """It holds what is learnt and scored: not how much, on what machines, or in how much memory."""
     settings, defaults = (
-        apart_from_memory(one.model_dump(mode="json", exclude={*_HOW_MUCH, *_WHERE}))
+        apart_from_memory(one.model_dump(mode="json", exclude={"apps", *_HOW_MUCH, *_WHERE}))
         for one in (config, Config())
     )
     del settings["tasks"]["files"], defaults["tasks"]["files"]

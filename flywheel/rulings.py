@@ -89,7 +89,7 @@ def rule(standing: Ruled, label: Label, assessors: Assessors, author: Author = "
     elif unchanged and (label.reject or not standing.label.reject):
         ruled = Ruled(replace(old, verdict=verdict), replace(standing.label, reject=False))
     else:
-        new = conclude(old.episode, verdict, assessors, standing.siblings())
+        new = conclude(old.episode, verdict, assessors, standing.siblings(), guide=assessors.guide)
         ruled = Ruled(new, replace(as_label(new), normal=label.normal))
     if label.reject:
         diagnosis = ruled.assessment.diagnosis and replace(ruled.assessment.diagnosis, doubtful=False)

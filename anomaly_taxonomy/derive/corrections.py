@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from anomaly_taxonomy.correctors import MAP
 from anomaly_taxonomy.derive.failure import Failure
 from anomaly_taxonomy.derive.reflections import afterthought, forethought
 from anomaly_taxonomy.derive.steps import RULE, is_sure
@@ -32,13 +33,14 @@ def recoveries(failure: Failure) -> Iterator[Sample]:
         return
     yield from _way_back(failure)
     key = failure.moments[failure.key]
-    # The error may have spoilt the result, and then it is not right to declare it.
+    # The error may have spoilt the result, and then it is not right to declare it. A map has checked that.
     goal_met = key.right is not None and key.right.action.kind == "done"
     later = [
         at
         for at, moment in enumerate(failure.moments)
         if at > failure.key and moment.right and not moment.was_right and moment.source != PERSON
-        if is_sure(moment) and (goal_met or moment.right.action.kind not in ("done", "answer"))
+        if is_sure(moment)
+        and (goal_met or moment.source == MAP or moment.right.action.kind not in ("done", "answer"))
     ]
     for at in later[:_MOST_LATER]:
         yield from _corrected(failure, at, "recovery")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import get_args
 
 from anomaly_taxonomy.chat import Chat
+from anomaly_taxonomy.correctors import Guide
 from anomaly_taxonomy.derive.corrections import by_people, correction, recoveries
 from anomaly_taxonomy.derive.counterfactuals import counterfactuals
 from anomaly_taxonomy.derive.failure import Failure
@@ -49,7 +50,10 @@ def from_failure(
 
 
 def from_pass(
-    episode: Episode, kinds: Collection[Derivation] = DERIVATIONS, detector: Detector = BUNDLED
+    episode: Episode,
+    kinds: Collection[Derivation] = DERIVATIONS,
+    detector: Detector = BUNDLED,
+    guide: Guide | None = None,
 ) -> list[Sample]:
     """The steps that helped. A pass does not vouch for the learner's steps before a rescue."""
     steps, whole = episode.steps, episode.prefix(len(episode.steps))
@@ -59,9 +63,11 @@ def from_pass(
             for at, step in enumerate(steps)
             if step.action and not was_refused(whole, at)
         ]
-    # Passes are many, so none waits for a model or for OCR.
-    moments = review_episode(without_screenshots(episode), detector.offline())
     taught = [at for at, step in enumerate(steps) if step.reply.actor.startswith(TAKEOVER)]
+    # Passes are many, so none waits for a model or for OCR.
+    moments = review_episode(
+        without_screenshots(episode), detector.offline(), guide=guide if taught else None
+    )
     kind: SampleKind = "demonstration" if all(step.reply.actor == PERSON for step in steps) else "passed"
     rescued_at, idle = max(taught, default=-1), wasted(whole, moments)
     helped = {at for at, moment in enumerate(moments) if at not in idle and not _mishandled(moment)}

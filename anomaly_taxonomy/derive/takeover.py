@@ -12,12 +12,14 @@ from pydantic import BaseModel
 from anomaly_taxonomy.aside import Aside
 from anomaly_taxonomy.asking import ask, quoted, show_steps
 from anomaly_taxonomy.chat import Chat
+from anomaly_taxonomy.correctors import MAP, Guide
 from anomaly_taxonomy.derive.settings import TakeoverSettings
 from anomaly_taxonomy.derive.steps import RULE, STUCK, was_futile
 from anomaly_taxonomy.derive.undoing import undo
 from anomaly_taxonomy.derive.words import in_words
 from anomaly_taxonomy.detect.detector import BUNDLED, Detector
 from anomaly_taxonomy.detect.layers import is_mute
+from anomaly_taxonomy.detect.screen import Finding
 from anomaly_taxonomy.respond import respond
 from anomaly_taxonomy.review import in_the_way
 from anomaly_taxonomy.teacher import TEACHER, suggest
@@ -55,7 +57,7 @@ class _Ride:
     task: Task
     length: int = -1
     """Of the prefix that was looked at last."""
-    covered: set[int] = field(default_factory=set)
+    covered: dict[int, Finding] = field(default_factory=dict)
     right: Target | None = None
     source: str = ""
     urgent: bool = False
@@ -76,10 +78,12 @@ class Takeover:
         settings: TakeoverSettings,
         detector: Detector = BUNDLED,
         teacher: Chat | None = None,
+        guide: Guide | None = None,
     ) -> None:
         self._policy, self._settings, self._detector = policy, settings, detector.offline()
         self.concurrency = getattr(policy, "concurrency", 1)
         self._teacher, self._pool = teacher, Aside(teacher.endpoint.concurrency if teacher else 1)
+        self._guide = guide
         self._rides: dict[str, _Ride] = {}
 
     def brief(self, job: Job) -> None:
@@ -128,7 +132,7 @@ class Takeover:
         # OCR would hold up every phone of the batch, so it is left until a teacher may act.
         is_read = may_drive or not is_mute(prefix.screen)
         if is_read and (finding := in_the_way(ride.task, prefix, self._detector)):
-            ride.covered.add(ride.length)
+            ride.covered[ride.length] = finding
             ride.right = None if finding.doubtful else respond(prefix, finding, self._detector)
             may_be_a_wall = finding.advice not in (None, "go_on")
             ride.source = "taxonomy"
@@ -136,6 +140,10 @@ class Takeover:
         else:
             ride.right = advice(ride.task, prefix, ride.covered)[-1] if ride.task.solution else None
             ride.source, ride.urgent = SOLUTION, False
+            if ride.right is None and self._guide:
+                findings = [ride.covered.get(at) for at in range(ride.length + 1)]
+                known = self._guide(ride.task).correct(prefix, findings)[-1]
+                ride.right, ride.source = next(iter(known), None), MAP
 
     def _drive(self, ride: _Ride, prefix: Prefix) -> Callable[[], Reply | None] | None:
         """Ask whoever has the phone, and give what waits for the reply. None if the learner has it."""

@@ -67,7 +67,7 @@ class Check(Schema):
     matches: Pattern | None = None
     screen: str | None = None
     """An element with this text, description, hint or id is showing."""
-    checked: bool | None = None
+    checked: bool | Annotated[str, Field(pattern=r"^\{[\w.]+\}$")] | None = None
     title: bool = False
     """That element is the page's title."""
     under: str | None = None
