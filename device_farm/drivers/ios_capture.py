@@ -15,6 +15,8 @@ Size = tuple[int, int]
 
 # Working out these two takes most of a dump's time.
 SOURCE = "/source?format=xml&excluded_attributes=visible,accessible"
+_CUT_BYTES = 500
+"""XCTest cuts a value in the tree off at 512 bytes, or a little before, where a character ends."""
 
 
 class Capture:
@@ -76,17 +78,21 @@ class Capture:
     def _focused(self, root: Node) -> Screen:
         if not any(kind_of(node) in (*FIELDS, "TextView") for node in root.iter("*")):
             return read_root(root)
-        focus = None
         try:
-            active = self._link.query("/element/active")
-            rect = self._link.query(f"/element/{quote(active['ELEMENT'], safe='')}/rect")
-            focus = rect_of(*(rect[side] for side in ("x", "y", "width", "height")))
+            active = f"/element/{quote(self._link.query('/element/active')['ELEMENT'], safe='')}"
+            rect = self._link.query(f"{active}/rect")
+            screen = read_root(root, rect_of(*(rect[side] for side in ("x", "y", "width", "height"))))
+            if (field := screen.focused_field) and len(field.text.encode()) >= _CUT_BYTES:
+                whole = field._replace(text=str(self._link.query(f"{active}/text")))
+                return replace(
+                    screen, elements=tuple(whole if e is field else e for e in screen.elements or ())
+                )
         except WdaRefusal as refusal:
+            screen = read_root(root)
             if refusal.code == "no such element":
-                return read_root(root)
+                return screen
         except (KeyError, TypeError) as error:
             raise self._link.strange("/element/active") from error
-        screen = read_root(root, focus)
         if screen.elements is None or any(element.focused for element in screen.elements):
             return screen
         # Something may have the focus, and it is not known what: the guard must assume a password field.

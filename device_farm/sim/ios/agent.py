@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from device_farm.sim.ios.iphone import SYSTEM, Body, VirtualIphone, WdaError
-from device_farm.sim.ios.source import PACKAGES, SPRINGBOARD
+from device_farm.sim.ios.source import PACKAGES, SPRINGBOARD, in_points, rect
 from device_farm.sim.quirks import Hangup
 
 _DEFAULTS = {"snapshotMaxDepth": 50, "waitForIdleTimeout": 10, "animationCoolOffTimeout": 2}
@@ -136,7 +136,9 @@ class Agent:
                 identifier = iphone.focus()[0]
                 return {"ELEMENT": identifier, "element-6066-11e4-a52e-4f735466cecf": identifier}
             case ["element", identifier, "rect"]:
-                return iphone.rect_of(identifier)
+                return rect(in_points(iphone.element(identifier), iphone.scale))
+            case ["element", identifier, "text"]:
+                return iphone.element(identifier).text
         raise unknown
 
     def _change(self, method: str, path: str, body: Body, unknown: WdaError) -> Any:

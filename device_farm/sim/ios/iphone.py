@@ -17,9 +17,7 @@ from device_farm.sim.ios.source import (
     SWITCH_WIDTH,
     Source,
     bundle_of,
-    in_points,
     is_alert,
-    rect,
 )
 from device_farm.sim.phone import VirtualPhone
 from device_farm.sim.timing import Profile
@@ -123,12 +121,12 @@ class VirtualIphone:
             raise WdaError("no such element", "unable to find an element")
         return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{field.resource_id} {field.hint}")).upper(), field
 
-    def rect_of(self, identifier: str) -> dict[str, int]:
+    def element(self, identifier: str) -> Element:
         if self._field() is None or self.focus()[0] != identifier:
             raise WdaError(
                 "stale element reference", "The element is not present in the current view anymore"
             )
-        return rect(in_points(self.focus()[1], self.scale))
+        return self.focus()[1]
 
     def alert(self) -> tuple[Element, ...]:
         if not is_alert(screen := self._now()):

@@ -33,6 +33,7 @@ _KINDS = {
 MULTILINE = ("compose", "note_text")
 SWITCH_WIDTH = 51
 _DEEP = 50
+_VALUE_BYTES = 512
 _XML_CHARACTERS = dict.fromkeys((*range(9), 11, 12, *range(14, 32), 65534, 65535))
 
 
@@ -165,7 +166,11 @@ def _node(
     visible: bool = True,
 ) -> etree._Element:
     tag = f"XCUIElementType{kind}"
-    words = {"value": value, "name": name or label, "label": label}
+    words = {
+        "value": value.encode(errors="replace")[:_VALUE_BYTES].decode(errors="ignore"),
+        "name": name or label,
+        "label": label,
+    }
     flags = {"enabled": enabled, "visible": visible, "accessible": bool(label)}
     node = etree.Element(
         tag,

@@ -144,6 +144,14 @@ def test_text_arrives_as_given(rig, text):
     assert held(agent) == text * 2
 
 
+def test_a_field_is_read_whole_though_the_tree_cuts_it_off(rig):
+    phone, _ = in_field(rig, "Text")
+    for text in ("长" * 200, "end"):
+        phone.act(Action("type", text=text))
+    assert "长" * 171 not in wda.Client(phone.url).source()
+    assert phone.observe(screenshot=False).focused_field.text == "长" * 200 + "end"
+
+
 def test_what_cannot_arrive_as_text_is_not_sent(rig):
     phone, agent = in_field(rig, "Title")
     with pytest.raises(ActionRefused, match="line break"):
