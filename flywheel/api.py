@@ -25,6 +25,7 @@ from flywheel.jobs import job_log, list_jobs, stop_job, submit_job
 from flywheel.join import join_cluster
 from flywheel.label_sheets import export_labels, import_labels
 from flywheel.labels import Label, label_episode, undo_label
+from flywheel.maps.tiers.session import open_session
 from flywheel.mining import mine
 from flywheel.models import list_models, promote_model
 from flywheel.phone_states import device_states, pause_devices, remove_device, resume_devices
@@ -116,6 +117,7 @@ __all__ = [
     "load_dialect",
     "make_report",
     "mine",
+    "open_session",
     "parse_reply",
     "pause_devices",
     "promote_model",

@@ -26,9 +26,10 @@ from anomaly_taxonomy.taxonomy import causes
 from device_farm.errors import InputError
 from device_farm.tasks.files import BUILTIN, is_builtin
 from device_farm.versions import Versioned
-from device_farm.yaml_files import Many, Schema, explain, parse_yaml, read_yaml, suggest
+from device_farm.yaml_files import Many, Schema, Word, explain, parse_yaml, read_yaml, suggest
 from flywheel.bench.settings import BenchSettings
 from flywheel.farm_settings import FarmSettings
+from flywheel.maps.tiers.settings import TierSettings
 from training.agentic_settings import AgenticRlSettings
 from training.dialects.settings import DialectSettings
 from training.metrics import MetricsSettings
@@ -44,7 +45,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 class TaskSettings(Schema):
     files: Annotated[Many[str], Field(min_length=1)] = (BUILTIN,)
     """Task files, folders of them, or `builtin`. In a config file, paths start from its folder."""
-    hold_back: Many[str] = ("advanced",)
+    hold_back: Many[Word] = ("advanced",)
     """Templates with one of these tags are never trained on, and are scored apart."""
 
 
@@ -54,7 +55,7 @@ class DemonstrationSettings(Schema):
 
 
 class DataSettings(Schema):
-    scopes: Many[str] = GIVEN
+    scopes: Many[Word] = GIVEN
     """Besides its own samples, a run learns from those under these scopes, such as a teacher's rollout."""
 
 
@@ -95,6 +96,8 @@ class CorrectionSettings(Schema):
     """If false, failures are still diagnosed but give no samples."""
     kinds: Many[Derivation] = DERIVATIONS
     """Those that are derived."""
+    maps: bool = True
+    """The workspace's app maps give the right step where the agent has left the solution's path."""
     takeover: TakeoverSettings = TakeoverSettings()
     replay_steps: NonNegativeInt = 300
     """Phone steps, each turn, for proving corrections by replay."""
@@ -147,6 +150,8 @@ class Config(Versioned):
     budget: BudgetSettings = BudgetSettings()
     """When any is reached, the run saves its work and stops. Raise it, and the same run carries on."""
     farm: FarmSettings = FarmSettings()
+    apps: Many[str] = ()
+    """Apps to map and write tasks for, by name or package. They replace tasks.files, unless that is set."""
     tasks: TaskSettings = TaskSettings()
     demonstrations: DemonstrationSettings = DemonstrationSettings()
     collect: CollectSettings = CollectSettings()
@@ -160,6 +165,8 @@ class Config(Versioned):
     judge: Endpoint | None = None
     """It judges episodes, looks at doubtful screens, and judges the reasoning of step RL's replies."""
     judges: JudgeSettings = JudgeSettings()
+    tiers: TierSettings = TierSettings()
+    """For `flywheel do`, and for `--model tiers`."""
     compute: ComputeSettings = ComputeSettings()
     cpt: CptSettings = CptSettings()
     """Continual pre-training on recorded screens, before each turn's SFT."""
@@ -214,7 +221,7 @@ def load_config(
     if source in presets and not Path(source).is_file():
         given = {"preset": source}
     elif source is not None:
-        given = _from_file(Path(source), presets)
+        given = _from_file(Path(source).expanduser(), presets)
     for override in overrides:
         given = merge(given, _from_override(override), Config)
     preset = given.get("preset", "auto")

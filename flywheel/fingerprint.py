@@ -11,7 +11,7 @@ from flywheel.suites import Suites
 from flywheel.workspace import Workspace
 
 _HOW_MUCH = ("name", "preset", "turns", "budget")
-_WHERE = ("farm", "compute", "metrics", "server", "teacher", "judge")
+_WHERE = ("farm", "compute", "metrics", "server", "teacher", "judge", "tiers")
 _MEMORY = {"micro_batch_size", "micro_batch_tokens", "feature_cache_mb", "gradient_checkpointing"}
 
 

@@ -1,6 +1,7 @@
 """Plays a batch of tasks outside the loop."""
 
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -11,6 +12,7 @@ from device_farm.tasks.task import Split, digest
 from flywheel.checkpoints import starting_point
 from flywheel.config import Config
 from flywheel.fingerprint import fingerprint
+from flywheel.maps.tiers.lineup import TIERS, Lineup
 from flywheel.models import identity
 from flywheel.progress import Progress, silent
 from flywheel.runs import alone_in, collecting
@@ -63,8 +65,12 @@ def rollout(
 
     With none of these, or with `model="solutions"`, the solutions act, uninterrupted, and give
     demonstrations. The same call carries on. For other tasks, change `config.seed`.
+    With `model="tiers"`, the workspace's maps and `config.tiers` act.
     """
-    solutions, checkpoint, config = choose_actor(workspace, config, model)
+    tiers = Lineup(workspace, config) if model == TIERS else None
+    solutions, checkpoint, config = (
+        (False, None, tiers.config) if tiers else choose_actor(workspace, config, model)
+    )
     suites, training = Suites(config, workspace.benches.reserved()), split == "train"
     if solutions:
         solved = [template for template in suites.open if template.spec.solution]
@@ -74,13 +80,17 @@ def rollout(
     if (first := next(tasks, None)) is None:
         solved_only = " with a solution" if solutions else ""
         raise InputError(f"There is no {split} task{solved_only}; `flywheel tasks list` counts them")
-    actor = SOLUTIONS if solutions else identity(checkpoint)
+    actor = SOLUTIONS if solutions else tiers.mark if tiers else identity(checkpoint)
     scope = f"rollout-{digest(fingerprint(workspace, config, suites), actor, split):016x}"[:16]
-    with alone_in(workspace.runs / scope), Stages(workspace, config, scope, progress) as stages:
-        policy = (
-            None if solutions else stages.policy(checkpoint, config.collect.temperature if training else 0)
-        )
-        size, tasks = config.collect.group_size if policy and training else 1, chain([first], tasks)
+    with (
+        alone_in(workspace.runs / scope),
+        Stages(workspace, config, scope, progress) as stages,
+        tiers or nullcontext(),
+    ):
+        policy, size, tasks = tiers.policy() if tiers else None, 1, chain([first], tasks)
+        if not (solutions or tiers):
+            policy = stages.policy(checkpoint, config.collect.temperature if training else 0)
+            size = config.collect.group_size if training else 1
         outcomes, causes, samples = Counter[str](), Counter[str](), Counter[str]()
         with collecting(stages, progress) as collector:
             played = collector.each(scope, islice(tasks, count), count, policy, size)

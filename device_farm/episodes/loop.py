@@ -10,7 +10,7 @@ from device_farm.device import Device, DeviceInfo
 from device_farm.episodes import passwords, phoneshell
 from device_farm.episodes.chores import Chores, require_awake
 from device_farm.episodes.guard import IRREVERSIBLE, Fence, risk_of
-from device_farm.episodes.records import Briefed, Ending, Episode, Job, Policy, Prefix, Step, Watcher
+from device_farm.episodes.records import Briefed, Ending, Episode, Job, Policy, Prefix, Step, User, Watcher
 from device_farm.episodes.solution import solution_touches
 from device_farm.episodes.switches import flips_another
 from device_farm.errors import ActionRefused, DeviceError, UntypableText
@@ -36,6 +36,7 @@ def run_episode(
     screenshots: bool = False,
     info: DeviceInfo | None = None,
     remember: Callable[[Sequence[str]], None] | None = None,
+    user: User | None = None,
 ) -> Episode:
     """Set the phone up, let the policy act, and tear down. A fault of the rig is an ending, not an error.
 
@@ -44,7 +45,7 @@ def run_episode(
     began, info = time.monotonic(), info or device.info()
     if isinstance(policy, Briefed):
         policy.brief(job)
-    play = _Play(device, info, job, policy, watcher, screenshots)
+    play = _Play(device, info, job, policy, watcher, screenshots, user)
     chores, dirty = Chores(device, info, job.task, remember=remember), False
     try:
         ending, detail = play.run(chores)
@@ -87,10 +88,11 @@ class _Play:
         policy: Policy,
         watcher: Watcher | None,
         screenshots: bool,
+        user: User | None,
     ) -> None:
         self._device, self._platform, self._job, self._task = device, info.platform, job, job.task
         self._policy, self._watcher, self._fence = policy, watcher, Fence(job.task)
-        self._uses_ocr, self._reset = job.task.uses_ocr, info.reset
+        self._uses_ocr, self._reset, self._user = job.task.uses_ocr, info.reset, user
         self._screenshots = screenshots or self._uses_ocr
         self.steps: list[Step] = []
         self.screen: Screen | None = None
@@ -207,7 +209,9 @@ class _Play:
     def _carry_out(self, action: Action, screen: Screen) -> _Outcome:
         risk = risk_of(action, screen)
         if risk and risk not in self._task.allowed_in(screen.app):
-            return ("vetoed", f"the guard stopped a touch that would {risk.replace('_', ' ')}"), ""
+            if not (self._user and self._user.allows(risk, action, screen)):
+                return ("vetoed", f"the guard stopped a touch that would {risk.replace('_', ' ')}"), ""
+            self.irreversible |= risk in IRREVERSIBLE
         if flips_another(self._task, action, screen) and not self._pending(screen):
             return ("vetoed", "the guard stopped a touch on a switch that the task is not about"), ""
         outside = self._fence.crossed_by(action, screen)
@@ -218,6 +222,8 @@ class _Play:
             IRREVERSIBLE.intersection(self._task.allow)
         )
         self.screen = None
+        if action.kind == "ask_user" and self._user:
+            return None, self._user.answer(action.text or "") or NO_REPLY
         return None, self._user_reply(screen) if action.kind == "ask_user" else self._send(action)
 
     def _send(self, action: Action) -> str:

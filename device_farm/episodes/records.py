@@ -7,7 +7,7 @@ from typing import Literal, Protocol, runtime_checkable
 from device_farm.actions import Action
 from device_farm.device import Platform, device_kind
 from device_farm.screen import Screen
-from device_farm.tasks.task import Task
+from device_farm.tasks.task import Risk, Task
 
 Ending = Literal[
     "finished", "handed_off", "out_of_steps", "malformed_reply", "vetoed", "interrupted", "environment_error"
@@ -92,6 +92,15 @@ class Alert:
 
 class Watcher(Protocol):
     def watch(self, screen: Screen) -> Alert | None: ...
+
+
+class User(Protocol):
+    """A person at the keyboard, in place of a task's scripted replies."""
+
+    def answer(self, question: str) -> str: ...
+
+    def allows(self, risk: Risk, action: Action, screen: Screen) -> bool:
+        """Whether the guard may let this one action through."""
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from flywheel.bench.scores import success_of
 from flywheel.bench.sitting import due
 from flywheel.bench.staged import solver_of, taker_of
 from flywheel.config import Config, load_config, merge, validated
+from flywheel.maps.tiers.lineup import TIERS, Lineup
 from flywheel.progress import Progress, silent
 from flywheel.rollouts import choose_actor
 from flywheel.runs import alone_in, collecting
@@ -193,6 +194,10 @@ def _staged(
     if not isinstance(model, str | Path | None):
         stages = stack.enter_context(Stages(workspace, config, scope_of(bench), progress))
         return stages, Taker("", lambda: model)
+    if model == TIERS:
+        tiers = stack.enter_context(Lineup(workspace, config))
+        stages = stack.enter_context(Stages(workspace, tiers.config, scope_of(bench), progress))
+        return stages, Taker(TIERS, tiers.policy, tiers.mark)
     nobody, checkpoint, config = choose_actor(workspace, config, model)
     stages = stack.enter_context(Stages(workspace, config, scope_of(bench), progress))
     return stages, None if nobody else taker_of(stages, checkpoint)

@@ -13,7 +13,7 @@ app = typer.Typer(help="Look at stored episodes, and prune their screenshots.")
 def rollout(
     settings: Settings = None,
     model: Annotated[
-        str | None, typer.Option(help="A checkpoint, a run, or `solutions`. Else the config's model, if any.")
+        str | None, typer.Option(help="A checkpoint, a run, `solutions` or `tiers`. Else the config's model.")
     ] = None,
     count: Annotated[int, typer.Option(min=1, help="How many tasks.")] = 100,
     split: Annotated[

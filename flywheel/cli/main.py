@@ -18,6 +18,7 @@ from flywheel.cli import (
     data,
     devices,
     dialects,
+    do,
     episodes,
     jobs,
     loop,
@@ -42,6 +43,7 @@ app = typer.Typer(
 app.command()(loop.init)
 app.command()(loop.run)
 app.command()(episodes.rollout)
+app.command()(do.do)
 app.command()(ui.ui)
 for name, commands in {
     "devices": devices.app,

@@ -1,0 +1,164 @@
+"""The cheapest tier: goes where a part is routed, finds its row, does its deeds, and checks each on the screen."""
+
+from collections.abc import Callable, Generator, Iterator
+from typing import NamedTuple, TypeVar
+
+from anomaly_taxonomy.detect.detector import Detector
+from device_farm.actions import SCROLLS, Action, Target
+from device_farm.episodes.records import Prefix
+from flywheel.maps.navigate import Arrived, Goal, Navigator
+from flywheel.maps.reading import Item, view_of
+from flywheel.maps.recognise import find_item, locate
+from flywheel.maps.tiers.places import Deed, Part, Place
+from flywheel.maps.tiers.words import Found, Words, key
+
+_Result = TypeVar("_Result")
+Moves = Generator[Action, None, _Result]
+
+_MOST_SCROLLS = 12
+
+
+class Reached(NamedTuple):
+    shortfall: str = ""
+    """How far it got, and why no further. Empty if the part is done."""
+    answer: str = ""
+
+
+class _Short(Exception):
+    """The map can do no more, on a screen that it knows if it could get to one."""
+
+
+class ByMap:
+    """`now` gives the episode as it stands whenever the moves are resumed."""
+
+    def __init__(self, part: Part, detector: Detector, now: Callable[[], Prefix]) -> None:
+        self._part, self._detector, self._now = part, detector, now
+
+    def moves(self) -> Moves[Reached]:
+        part = self._part
+        try:
+            place, row = yield from self._choose()
+            goal = Goal(place.screen.id, (row,) if row else ())
+            yield from self._go(place, goal)
+            if not part.whole or key(part.row) not in key(row):
+                return Reached(f"The map went to {place}, and cannot do the rest")
+            values = {}
+            for deed in part.deeds:
+                if value := (yield from self._do(deed, place, goal)):
+                    values[deed.element.label] = value
+        except _Short as short:
+            return Reached(str(short))
+        said = (
+            [f"{label}: {value}" for label, value in values.items()] if len(values) > 1 else values.values()
+        )
+        return Reached(answer="; ".join(said))
+
+    def _choose(self) -> Moves[tuple[Place, str]]:
+        for place in self._part.places:
+            if not (place.record and (holder := place.record.parent)):
+                return place, ""
+            if row := (yield from self._row(place.record, holder)):
+                return place, row
+        raise _Short(f"The map went to {holder}, and found no row there that the request names")
+
+    def _go(self, place: Place, goal: Goal) -> Moves[None]:
+        if not (broken := (yield from self._follow(place, goal))):
+            return
+        if locate(place.app_map, self._now().screen) is None:
+            yield from self._follow(place, Goal(place.way[0].screen.id))
+        raise _Short(f"The way to {place} is broken ({broken}); `flywheel map go` repairs it")
+
+    def _follow(self, place: Place, goal: Goal) -> Moves[str]:
+        """Gives why it did not arrive."""
+        navigator, start = Navigator(place.app_map, self._detector), len(self._now().steps)
+        while isinstance(step := navigator.next_step(goal, since(self._now(), start)), Target):
+            yield step.action
+        return "" if isinstance(step, Arrived) else str(step)
+
+    def _row(self, record: Place, holder: Place) -> Moves[str]:
+        """The row that the request names in most words. One that leaves no doubt ends the search."""
+        words = Words(self._part.text)
+        known = words.say("filler", "on", "off", "ask") | words.find(
+            name for place in self._part.places[0].way for name in (*place.names, *_fixed(place))
+        )
+        named: dict[str, Found] = {}
+
+        def settled(labels: Iterator[str]) -> str:
+            for label in labels:
+                if (found := words.each([label])) and _stands_alone(words, found[0], known):
+                    named[label] = found[0]
+            longest = max(named, key=lambda label: len(named[label]), default="")
+            edges = {min(named[longest]) - 1, max(named[longest]) + 1} & words.all if longest else {-1}
+            return longest if edges <= known else ""
+
+        if row := settled(door.label for door in record.doors if door.fixed):
+            return row
+        yield from self._go(holder, Goal(holder.screen.id))
+        others = {e.label for e in holder.screen.elements if e.fixed and e not in record.doors}
+        yield from self._scan(lambda: settled(label for label in self._buttons() if label not in others))
+        best = [label for label in named if not any(named[label] < other for other in named.values())]
+        return best[0] if len(best) == 1 else ""
+
+    def _buttons(self) -> list[str]:
+        items = view_of(self._now().screen).items
+        return [item.mapped.label for item in items if item.mapped.kind == "button" and not item.up]
+
+    def _scan(self, look: Callable[[], _Result]) -> Moves[_Result]:
+        """Scrolls through the list until `look` finds something. One that a tap has opened is at its top."""
+        last = self._now().steps[-1].action if self._now().steps else None
+        opened = (
+            last is not None
+            and last.kind == "tap"
+            and view_of(self._now().steps[-1].screen).title != view_of(self._now().screen).title
+        )
+        for direction in ("down",) if opened else ("down", "up"):
+            for _ in range(_MOST_SCROLLS):
+                if (found := look()) or not view_of(self._now().screen).scroller:
+                    return found
+                yield SCROLLS[direction]
+                if not self._now().changed(len(self._now().steps) - 1):
+                    break
+        return look()
+
+    def _do(self, deed: Deed, place: Place, goal: Goal) -> Moves[str]:
+        label = deed.element.label
+
+        def look() -> Item | None:
+            return find_item(deed.element, self._now().screen)
+
+        while True:
+            if locate(place.app_map, self._now().screen) != place.screen:
+                yield from self._go(place, goal)
+            if not (item := (yield from self._scan(look))) or not item.mapped.value:
+                raise _Short(f"The map went to {place}, which does not show {label}")
+            if deed.verb in ("read", item.mapped.value):
+                return item.mapped.value if deed.verb == "read" else ""
+            expected = len(self._now().steps) + 1
+            yield self._now().screen.touch(item.element).action
+            interrupted = len(self._now().steps) > expected
+            if (item := look()) and item.mapped.value != deed.verb and not interrupted:
+                yield Action("wait")  # A slow switch would be turned back by a second tap.
+                item = look()
+            here = locate(place.app_map, self._now().screen)
+            closed = deed.element.kind == "choice" and place.parent and here == place.parent.screen
+            if closed or (item and item.mapped.value == deed.verb):
+                return ""
+            if not interrupted:
+                raise _Short(f"The map tapped {label} in {place}, and did not see it turn {deed.verb}")
+
+
+def since(prefix: Prefix, start: int, instruction: str | None = None) -> Prefix:
+    """The episode, as though it had begun at that step."""
+    return Prefix(
+        instruction or prefix.instruction, prefix.steps[start:], prefix.screen, prefix.seed, prefix.key
+    )
+
+
+def _fixed(place: Place) -> list[str]:
+    return [element.label for element in place.screen.elements if element.fixed]
+
+
+def _stands_alone(words: Words, found: Found, known: Found) -> bool:
+    """Ada is not the row for Ada Stone, nor Room for Room 12."""
+    beside = ({min(found) - 1, max(found) + 1} & words.all) - known - {0}
+    return not any((first := words.between(frozenset({at}))[0]).isupper() or first.isdigit() for at in beside)

@@ -1,0 +1,90 @@
+"""Where a map can take a request, and what it can do there."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from flywheel.maps.records import AppMap, MapElement, MapScreen
+from flywheel.maps.tiers.words import is_a
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    """A screen, with the shortest way to it."""
+
+    app_map: AppMap
+    screen: MapScreen
+    parent: "Place | None" = None
+    doors: tuple[MapElement, ...] = ()
+    """What leads here from the parent."""
+
+    @cached_property
+    def way(self) -> tuple["Place", ...]:
+        return (*self.parent.way, self) if self.parent else (self,)
+
+    @cached_property
+    def is_record(self) -> bool:
+        """It shows whichever row of its parent's list was tapped, as a contact's page does."""
+        listed = sum(door.listed for door in self.doors)
+        return listed > 1 or (bool(self.doors) and not any(door.fixed for door in self.doors))
+
+    @cached_property
+    def record(self) -> "Place | None":
+        """The record on the way here, whose row a request must name."""
+        return next((place for place in self.way if place.is_record), None)
+
+    @cached_property
+    def names(self) -> list[str]:
+        if self.is_record:
+            return list(self.screen.aliases)
+        doors = [name for door in self.doors for name in (door.label, *door.aliases)]
+        app = [] if self.parent else [self.app_map.app]
+        return [name for name in (*app, *doors, self.screen.title, *self.screen.aliases) if name]
+
+    @cached_property
+    def needs_confirming(self) -> bool:
+        return any(e.kind == "button" and is_a("confirm", e.label) for e in self.screen.elements)
+
+    def __str__(self) -> str:
+        return " > ".join("(a row)" if place.is_record else place.names[0] for place in self.way)
+
+
+@dataclass(frozen=True)
+class Deed:
+    """What the map does to an element, on arriving. A choice is made by turning it `on`."""
+
+    verb: Literal["on", "off", "read"]
+    element: MapElement
+
+
+@dataclass(frozen=True)
+class Part:
+    """A piece of a request that one app serves."""
+
+    text: str
+    places: tuple[Place, ...] = ()
+    """Where to go. The next is tried if a list has no row that the text names."""
+    whole: bool = False
+    """Arriving, and the deeds, are all that it asks. Otherwise a model carries on."""
+    deeds: tuple[Deed, ...] = ()
+    row: str = ""
+    """What the row must say, for it to be whole."""
+    by_model: bool = False
+    """A model routed it, so being whole is only that model's opinion."""
+
+
+def places_of(app_map: AppMap) -> list[Place]:
+    """Nearest first. It leaves out anomalies, and a record within a record."""
+    places, seen = [Place(app_map, app_map.screens[0])], {app_map.screens[0].id}
+    for place in places:
+        doors = defaultdict(list)
+        for element in place.screen.elements:
+            if element.leads_to in app_map.by_id and element.leads_to not in seen:
+                doors[element.leads_to].append(element)
+        for id_, elements in doors.items():
+            child = Place(app_map, app_map.by_id[id_], place, tuple(elements))
+            if not child.screen.anomaly and not (child.is_record and place.record):
+                places.append(child)
+                seen.add(id_)
+    return places

@@ -1,0 +1,113 @@
+"""Splits a request by app, and routes each part by its words alone."""
+
+import re
+from collections.abc import Sequence
+
+from flywheel.maps.records import AppMap
+from flywheel.maps.tiers.exact import read_exactly
+from flywheel.maps.tiers.nearest import nearest
+from flywheel.maps.tiers.places import Part, places_of
+from flywheel.maps.tiers.words import Words
+
+_JOINT = re.compile(
+    r"(?:[,;，；。]\s*|\.\s+|\s+|(?=然后|并且|接着))(?:(?:and|then|also|然后|并且|接着|再|并)(?![a-z])\s*)+|[,;，；。]\s*|\.\s+|并|和",
+    re.IGNORECASE,
+)
+_THEN = re.compile(r"then|然后|接着|再", re.IGNORECASE)
+# What is to be written down is no part of the command, whatever it says.
+_DICTATED = re.compile(
+    r'"[^"]*"|“[^”]*”|「[^」]*」|(?:[:：](?!\d)|\b(?:that says|saying|titled|called|named)\b|内容是).*?(?=[,，;] ?(?:and )?then\b|，然后|$)',
+    re.IGNORECASE | re.DOTALL,
+)
+_MOST_CLAUSES = 12
+
+
+class Router:
+    def __init__(self, maps: Sequence[AppMap]) -> None:
+        self.places = [place for app_map in maps for place in places_of(app_map)]
+        self._labels = [e.label for place in self.places for e in place.screen.elements if e.fixed]
+
+    def route(self, request: str) -> list[Part]:
+        spans = self._clauses(request)
+        if whole := self._exactly(request, spans):
+            return whole
+        if self.is_hedged(request):
+            return [self._roughly(request)]
+        return [
+            part
+            for group in self._by_app(request, spans)
+            for part in self._exactly(request, group) or [self._roughly(_text(request, group))]
+        ]
+
+    def is_hedged(self, request: str) -> bool:
+        """Whether it has a negation or a condition, other than in a label such as Do Not Disturb."""
+        words = Words(_command(request))
+        labels = (at for at in words.each(self._labels) if not at <= words.say("hedge"))
+        return bool(words.say("hedge", among=words.all.difference(*labels)))
+
+    def _clauses(self, request: str) -> list[tuple[int, int]]:
+        words, starts, ends = Words(request), [0], []
+        kept = [(words.spans[min(at)][0], words.spans[max(at)][1]) for at in words.each(self._labels)]
+        kept += [found.span() for found in _DICTATED.finditer(request)]
+        for joint in _JOINT.finditer(request):
+            if not any(start <= joint.start() < end for start, end in kept):
+                ends.append(joint.start())
+                starts.append(joint.end())
+        spans = [(a, b) for a, b in zip(starts, [*ends, len(request)], strict=True) if _says(request[a:b])]
+        return spans if 0 < len(spans) <= _MOST_CLAUSES else [(0, len(request))]
+
+    def _exactly(self, request: str, spans: Sequence[tuple[int, int]]) -> list[Part] | None:
+        """All the clauses on one screen, else each on its own."""
+        clauses = [request[start:end] for start, end in spans]
+        if part := read_exactly(_text(request, spans), clauses, self.places):
+            return [part]
+        parts: list[Part] = []
+        for clause in clauses if clauses[1:] else ():
+            # "Turn on this and that"
+            verbs = [
+                f"{deed.verb} " for part in parts[-1:] for deed in part.deeds if deed.element.kind == "switch"
+            ]
+            tries = (
+                read_exactly(clause, [verb + clause], self.places) for verb in ("", *verbs) if verb != "read "
+            )
+            if not (part := next(filter(None, tries), None)):
+                return None
+            parts.append(part)
+        return parts or None
+
+    def _by_app(self, request: str, spans: Sequence[tuple[int, int]]) -> list[list[tuple[int, int]]]:
+        """A clause begins a new part after "then", or if it is a command of its own; and only in another app."""
+        groups = [[spans[0]]]
+        for span in spans[1:]:
+            clause, joint = request[slice(*span)], request[groups[-1][-1][1] : span[0]]
+            before, now = self._app(_text(request, groups[-1])), self._app(clause)
+            exact = read_exactly(clause, [clause], self.places)
+            own = exact and not exact.row and re.search(r"\w", joint)
+            if before != now and (_THEN.search(joint) or (before and own)):
+                groups.append([])
+            groups[-1].append(span)
+        return groups
+
+    def _app(self, text: str) -> str | None:
+        return next((place.app_map.package for place in self._roughly(text).places), None)
+
+    def _roughly(self, text: str) -> Part:
+        return Part(text, nearest(Words(_command(text)), self.places))
+
+
+def _command(request: str) -> str:
+    """Without what it dictates. A short quotation stays, as it may be a label."""
+    return _DICTATED.sub(
+        lambda found: found[0] if found[0][0] in '"“「' and len(found[0]) < 30 else " ", request
+    )
+
+
+def _says(clause: str) -> bool:
+    words = Words(clause)
+    return bool(words.all - words.say("filler"))
+
+
+def _text(request: str, spans: Sequence[tuple[int, int]]) -> str:
+    """A part that is the whole request is that, to the letter."""
+    (start, _), (_, end) = spans[0], spans[-1]
+    return request[start if _says(request[:start]) else 0 : end if _says(request[end:]) else None].strip()

@@ -1,0 +1,194 @@
+"""Serves a person's requests on one phone, and stores each as an episode."""
+
+import time
+import uuid
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from anomaly_taxonomy.asking import show_action
+from anomaly_taxonomy.assess import assess
+from device_farm.actions import Action
+from device_farm.episodes.loop import run_episode
+from device_farm.episodes.records import Job, Prefix, Reply
+from device_farm.errors import InputError, PolicyError
+from device_farm.fleet.hold import Hold
+from device_farm.screen import Screen
+from device_farm.tasks.task import Apps, Risk, Task
+from flywheel.config import Config
+from flywheel.demonstrations import LONGEST_INSTRUCTION
+from flywheel.desk import assessors_of
+from flywheel.maps.tiers.course import Course, note_of
+from flywheel.maps.tiers.lineup import Lineup
+from flywheel.maps.tiers.outcomes import Outcome, outcome_of
+from flywheel.maps.tiers.passwords import gives_a_password
+from flywheel.maps.tiers.policy import Tiers
+from flywheel.maps.tiers.words import Words
+from flywheel.phones import holding, list_devices, slots
+from flywheel.progress import Progress, silent
+from flywheel.roster import slot_of
+from flywheel.suites import Suites
+from flywheel.workspace import Workspace
+
+SCOPE = "requests"
+"""Where the episodes are stored."""
+_REMEMBERED = 5
+_NO_PASSWORD = "I give no passwords or codes. Hand off if one is needed."
+
+
+class Session:
+    """It keeps the phone as each request leaves it, and a note of the last few."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        lineup: Lineup,
+        hold: Hold,
+        allow: Sequence[Risk],
+        ask: Callable[[str], str] | None,
+        progress: Progress,
+    ) -> None:
+        self._workspace, self._lineup, self._hold = workspace, lineup, hold
+        self._allow, self._ask, self._progress = tuple(allow), ask, progress
+        info, config = hold.info, lineup.config
+        self._maps = [
+            m for m in lineup.maps if m.package in info.apps or not info.apps or m.platform == "ios"
+        ]
+        # A request has no checks, and no judge is paid to stand in for them.
+        self._assessors = assessors_of(workspace, config.model_copy(update={"judge": None, "teacher": None}))
+        self._apps = self._names()
+        self._notes: deque[str] = deque(maxlen=_REMEMBERED)
+        self._subject = ""
+
+    def do(self, request: str) -> Outcome:
+        if not 0 < len(request := request.strip()) <= LONGEST_INSTRUCTION:
+            raise InputError(f"Say what to do, in {LONGEST_INSTRUCTION:,} characters at most")
+        if gives_a_password(request):
+            raise InputError(
+                "That seems to hold a password or a code, and requests are stored. Leave it out: you will be "
+                "told when to enter it on the phone"
+            )
+        config, instruction = self._lineup.config, self._spelt_out(request)
+        # A decoder trained from scratch can read only what its tasks said.
+        earlier = (
+            list(self._notes) if config.model.pretrained or config.server or config.tiers.use_cloud else []
+        )
+        tiers = Tiers(self._maps, replace(self._lineup.means, earlier=earlier))
+        task = Task(
+            template="request",
+            instruction=instruction,
+            split="held_out" if instruction in self._assessors.reserved else "train",
+            max_steps=config.tiers.steps,
+            apps=self._apps,
+            roams=True,
+            allow=self._allow,
+        )
+        job = Job(f"{SCOPE}/{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}", 0, task)
+        served = _Served(tiers, self._ask, lambda done: self._progress("steps", done, task.budget))
+        episode = run_episode(
+            self._hold.device,
+            job,
+            served,
+            screenshots=config.farm.screenshots,
+            info=self._hold.info,
+            user=served if self._ask else None,
+        )
+        self._workspace.record(assess(episode, self._assessors))
+        course = tiers.courses.get(job.key)
+        outcome = outcome_of(episode, course)
+        said = outcome.answer if outcome.status == "done" else f"not done: {outcome.message}"
+        self._notes.append(note_of(instruction, said))
+        self._subject = _subject(course) if course and outcome.status == "done" else ""
+        return outcome
+
+    def _spelt_out(self, request: str) -> str:
+        """After a request about one switch, "it" is that switch, if the map can then do all that is asked."""
+        words = Words(request)
+        if not (self._subject and len(found := words.each(["it", "它"])) == 1):
+            return request
+        start, end = words.spans[min(found[0])]
+        spelt = request[:start] + self._subject + request[end:]
+        parts = Tiers(self._maps, self._lineup.means).routers[self._hold.info.platform].route(spelt)
+        return spelt if all(part.whole for part in parts) else request
+
+    def _names(self) -> Apps:
+        """What a model may call an app: as a map or a task file does, or by the end of its package."""
+        ends = Counter(package.rpartition(".")[2] for package in self._hold.info.apps)
+        apps: Apps = {end: p for p in self._hold.info.apps if ends[end := p.rpartition(".")[2]] == 1}
+        named: Apps = {}
+        for template in Suites(self._lineup.config).templates:
+            named |= template.task(0).apps
+        named = {
+            name: package
+            for name, package in named.items()
+            if isinstance(package, str) and package in self._hold.info.apps
+        }
+        return named | {app_map.app: app_map.package for app_map in self._maps} | apps
+
+
+@contextmanager
+def open_session(
+    workspace: Workspace,
+    config: Config,
+    *,
+    device: str | None = None,
+    model: str | Path | None = None,
+    allow: Sequence[Risk] = (),
+    ask: Callable[[str], str] | None = None,
+    progress: Progress = silent,
+) -> Iterator[Session]:
+    """Hold a phone for requests. `ask` puts a question to the person; without it, one ends its request.
+
+    `allow` is what the guard lets through unasked. `model` takes the place of `config.tiers.model`.
+    """
+    phones = [slot_of(list_devices(workspace, [device])[0])] if device else slots(workspace, config.farm)
+    if len(phones) > 1 and not phones[0].private:
+        raise InputError(f"Say which phone with --device: {', '.join(phone.name for phone in phones[:10])}")
+    with Lineup(workspace, config, model) as lineup:
+        if not (lineup.maps or lineup.means.models):
+            raise InputError(
+                "There is no map and no model. Make a map with `flywheel map crawl APP`, or give --model"
+            )
+        with holding(phones[0]) as hold:
+            hold.clear_up()
+            yield Session(workspace, lineup, hold, allow, ask, progress)
+
+
+class _Served:
+    """The tiers before a person, who may not be there to answer."""
+
+    def __init__(self, tiers: Tiers, ask: Callable[[str], str] | None, report: Callable[[int], None]) -> None:
+        self._tiers, self._ask, self._report = tiers, ask, report
+
+    def act(self, prefixes: Sequence[Prefix]) -> list[Reply]:
+        self._report(len(prefixes[0].steps))
+        try:
+            [reply] = self._tiers.act(prefixes)
+        except InputError as error:
+            raise PolicyError(str(error)) from error  # So that the steps so far are stored.
+        if reply.action and reply.action.kind == "ask_user" and not self._ask:
+            said = f"The agent asks: {reply.action.text} Say so in the request, or give --interactive"
+            return [replace(reply, action=Action("hand_off", anomaly="TASK_CANT_FULFILLED", text=said))]
+        return [reply]
+
+    def answer(self, question: str) -> str:
+        assert self._ask
+        said = self._ask(question or "What should I do?").strip()[:LONGEST_INSTRUCTION]
+        return _NO_PASSWORD if gives_a_password(said) else said
+
+    def allows(self, risk: Risk, action: Action, screen: Screen) -> bool:
+        assert self._ask
+        said = self._ask(
+            f"The next step would {risk.replace('_', ' ')}: {show_action(action, screen)}. Allow it? [y/N]"
+        )
+        return said.strip().casefold() in ("y", "yes", "是", "好")
+
+
+def _subject(course: Course) -> str:
+    deeds = [(deed, part) for part in course.parts for deed in part.deeds]
+    if len(deeds) != 1 or deeds[0][0].element.kind != "switch":
+        return ""
+    deed, part = deeds[0]
+    return f"{deed.element.label} for {part.row}" if part.row else deed.element.label

@@ -1,0 +1,31 @@
+"""The `tiers` section of the config."""
+
+from urllib.parse import urlsplit
+
+from pydantic import Field, PositiveInt
+
+from anomaly_taxonomy.chat import LOOPBACK, Endpoint
+from device_farm.yaml_files import Many, Schema
+from training.dialects.settings import DialectSettings
+
+
+class TierSettings(Schema):
+    model: str | None = Field(None, min_length=1)
+    """The local model: a checkpoint or a run. Else the server's, the pretrained one, or the newest run's best."""
+    cloud: Endpoint | None = None
+    """The model of last resort. It is shown the request and the screens."""
+    use_cloud: bool = False
+    """While this is off, `flywheel do` and `--model tiers` call no endpoint on another machine."""
+    cloud_dialect: DialectSettings = DialectSettings(name="qwen3-vl")
+    own_hosts: Many[str] = ()
+    """Hosts that count as this machine, such as your GPU server."""
+    steps: PositiveInt = 60
+    """For one request of `flywheel do`."""
+    local_steps: PositiveInt = 15
+    """For one part of a request, before the cloud takes over."""
+    check: bool = True
+    """Have a chat model look once at a result that the map could not verify."""
+
+    def may_call(self, endpoint: Endpoint) -> bool:
+        own = (*LOOPBACK, *(host.lower() for host in self.own_hosts))
+        return self.use_cloud or urlsplit(endpoint.url).hostname in own

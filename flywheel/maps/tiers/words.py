@@ -1,0 +1,65 @@
+"""Finds labels and common phrases in a request, in English and Chinese."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from device_farm.once import once
+from device_farm.yaml_files import read_yaml
+
+Found = frozenset[int]
+"""Some words of a text, by their places."""
+
+_WORD = re.compile(r"[\u3400-\u9fff&]|[^\W\u3400-\u9fff]+(?:[:.'’@][^\W\u3400-\u9fff]+)*")
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:(?<!s)s|ed|es|e)$")
+_LONGEST_PHRASE = 16
+
+
+@once
+def vocabulary() -> dict[str, list[str]]:
+    return read_yaml(Path(__file__).with_suffix(".yaml"), dict[str, list[str]])
+
+
+@lru_cache(50_000)
+def stems(text: str) -> tuple[str, ...]:
+    """Each Chinese character is a word."""
+    plain = (unicodedata.normalize("NFKC", word).casefold().replace("’", "'") for word in _WORD.findall(text))
+    return tuple(_ENDING.sub("", "and" if word == "&" else word) for word in plain)
+
+
+def key(text: str) -> str:
+    """The same for `Wi-Fi` and `wifi`, and for `Alarms` and `alarm`."""
+    return "".join(stems(text))
+
+
+def is_a(kind: str, text: str) -> bool:
+    return key(text) in map(key, vocabulary()[kind])
+
+
+class Words:
+    def __init__(self, text: str) -> None:
+        self.text, self.stems, self.spans = text, stems(text), [m.span() for m in _WORD.finditer(text)]
+        self.all = frozenset(range(len(self.stems)))
+        self._phrases: dict[str, list[Found]] = defaultdict(list)
+        for start in range(len(self.stems)):
+            for end in range(start + 1, min(start + _LONGEST_PHRASE, len(self.stems)) + 1):
+                self._phrases["".join(self.stems[start:end])].append(frozenset(range(start, end)))
+
+    def each(self, phrases: Iterable[str], among: Found | None = None) -> list[Found]:
+        """Every place where one of the phrases stands, the longest first."""
+        found = [at for phrase in phrases for at in self._phrases.get(key(phrase), ())]
+        return sorted((at for at in found if among is None or at <= among), key=len, reverse=True)
+
+    def find(self, phrases: Iterable[str], among: Found | None = None) -> Found:
+        return frozenset().union(*self.each(phrases, among))
+
+    def say(self, *kinds: str, among: Found | None = None) -> Found:
+        """The phrases of these kinds in the vocabulary."""
+        return self.find((phrase for kind in kinds for phrase in vocabulary()[kind]), among)
+
+    def between(self, found: Found) -> str:
+        """The text from the first of these words to the last."""
+        return self.text[self.spans[min(found)][0] : self.spans[max(found)][1]] if found else ""

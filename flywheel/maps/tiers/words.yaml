@@ -1,0 +1,24 @@
+# What a request may say beside an app's own labels. A word that is in neither place keeps the map from
+# changing anything, so leaving a word out is always safe.
+filler: [the, a, an, my, me, this, in, of, for, to, at, under, please, now, again, back, just, thanks, thank you,
+         can you, could you, would you, will you, i want to, i would like to, on my phone, on this phone, on the phone,
+         app, switch, toggle, option, setting, current, currently,
+         请, 麻烦, 帮我, 给我, 把, 将, 的, 里, 中, 在, 一下, 吧, 了, 我的, 现在, 当前, 开关, 功能, 应用, 谢谢]
+"on": [turn on, switch on, enable, activate, "on", 打开, 开启, 启用, 开]
+"off": [turn off, switch off, disable, deactivate, "off", 关闭, 关掉, 关上, 停用, 禁用, 关]
+set: [turn, set, change, make, choose, select, pick, use, 设置为, 设置成, 设为, 设成, 改为, 改成, 调为, 调成, 调到, 换成, 切换到, 选择]
+open: [open, go to, show, take me to, navigate to, launch, 打开, 进入, 前往, 去]
+page: [page, screen, menu, settings, tab, 页面, 界面, 菜单, 设置]
+ask: [what, "what's", which, where, when is, who, is, are, how much, how many, whether, tell me, look up, check if,
+      check whether, or, 是否, 是不是, 有没有, 多少, 什么, 哪, 吗, 是, 还是, 着, 查看, 查询, 告诉我]
+# With one of these, what is wanted depends on more than words can settle.
+hedge: [not, "no", never, "don't", dont, without, except, but, if, unless, when, whenever, until, while, after, before, only,
+        otherwise, else, instead, provided, in case, case, as long as, depending, later, tomorrow, tonight, keep, leave, undo,
+        不, 别, 勿, 没, 除, 如果, 要是, 假如, 若, 否则, 但, 的话, 之后, 以后, 之前, 的时候, 保持, 明天, 稍后]
+# Apps and people have many words for making a thing.
+new: [new, add, create, compose, put, set a, set an, set up, make a, make an, write a, write an, start a, start an,
+      新, 新建, 添加, 新增, 创建]
+# A switch may be called by its label without these. One that has no other words stands for its screen.
+enabling: [use, enable, allow, show, "on", active, 使用, 启用, 开启, 允许, 显示]
+# On a screen with such a button, a change does not count until it is pressed.
+confirm: [ok, save, done, apply, confirm, set, 确定, 确认, 保存, 完成, 应用]
