@@ -1,4 +1,4 @@
-"""App maps: crawling, replay beside blind coordinates, tiers beside the model alone, and learning from one."""
+"""App maps: crawling, replay beside blind coordinates, tiers beside the model alone, and learning."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from flywheel.cli import map_crawl, map_tasks
 from flywheel.cli.options import Folder, Json, opened
 from flywheel.cli.output import print_json, print_table, printable
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from flywheel.workspace import Workspace
 
 app = typer.Typer(help="Map an app's screens, and find the way through them with no model.")
+app.command()(map_crawl.crawl)
 
 _APP = "An app's name or package, or a map's file: one of ours, or PhoneCLI's."
 
@@ -98,10 +100,13 @@ def go(
         print_json(journey)
     else:
         lines = [f"Broken: {edge}" for edge in journey.broken if edge != journey.stopped]
-        lines += [f"Repaired: {repair}" for repair in journey.repairs]
+        lines += [f"Repair: {repair}" for repair in journey.repairs]
         lines += [f"Saved in {journey.saved}"] if journey.saved else []
         took = f"{len(journey.steps)} step{'s' * (len(journey.steps) != 1)}, {journey.seconds:.1f} s"
         ending = f"is on {journey.screen} ({took})" if journey.arrived else f"stopped: {journey.stopped}"
         print(printable("\n".join([*lines, f"{journey.device} {ending}"])))
     if not journey.arrived:
         raise typer.Exit(1)
+
+
+app.command()(map_tasks.tasks)

@@ -4,6 +4,7 @@ import io
 import logging
 import warnings
 from collections import defaultdict
+from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,13 +19,6 @@ _FORMATS = (".png", ".svg", ".pdf")
 _TALLEST_PNG = 400
 _COLUMN, _BOX, _ROW = 3.7, 2.1, 0.55
 """In inches."""
-_CHINESE_FONTS = {
-    "Noto Sans CJK SC",
-    "PingFang SC",
-    "Microsoft YaHei",
-    "WenQuanYi Zen Hei",
-    "Arial Unicode MS",
-}
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +78,9 @@ def draw_map(app_map: AppMap, path: str | Path) -> Path:
         raise InputError(
             f"A PNG holds up to {_TALLEST_PNG} screens, and this map has {len(every)}; draw an .svg"
         )
-    fonts = ["DejaVu Sans", *sorted(_CHINESE_FONTS & set(font_manager.get_font_names()))]
+    chinese = str(files("noto_cjk_sans_otc") / "NotoSansCJK-Regular.ttc")
+    font_manager.fontManager.addfont(chinese)
+    fonts = ["DejaVu Sans", font_manager.get_font(chinese).family_name, "sans-serif"]
     with (
         rc_context({"text.parse_math": False, "svg.fonttype": "none", "font.family": fonts, "font.size": 9}),
         warnings.catch_warnings(record=True) as caught,
@@ -92,7 +88,7 @@ def draw_map(app_map: AppMap, path: str | Path) -> Path:
         warnings.simplefilter("always")
         write_file(path, _picture(app_map, every, suffix[1:]))
     if suffix != ".svg" and any("missing from font" in str(warning.message) for warning in caught):
-        log.warning("No installed font has all of this map's characters. An .svg leaves them to its viewer.")
+        log.warning("The fonts lack some of this map's characters. An .svg leaves them to its viewer.")
     return path
 
 

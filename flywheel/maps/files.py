@@ -16,7 +16,8 @@ from device_farm.fleet.locks import locked
 from device_farm.store.atomic import write_file
 from device_farm.store.disk import writing
 from device_farm.versions import require_readable
-from device_farm.yaml_files import MAX_BYTES, read_yaml, suggest
+from device_farm.yaml_files import MAX_BYTES, SUFFIXES, read_yaml, suggest
+from device_farm.yaml_syntax import Dumper
 from flywheel.maps import phonecli
 from flywheel.maps.merging import merge
 from flywheel.maps.records import VERSION, AppMap
@@ -32,6 +33,11 @@ def read_map(path: Path) -> AppMap:
     stored: Any = Annotated[AppMap, BeforeValidator(partial(_understood, path)), AfterValidator(_sound)]
     app_map: AppMap = read_yaml(path, stored)
     return app_map
+
+
+def is_foreign(path: Path) -> bool:
+    """Whether the map is PhoneCLI's."""
+    return path.exists() and phonecli.wrote(read_yaml(path, dict[str, Any]))
 
 
 def write_map(path: Path, app_map: AppMap) -> None:
@@ -75,7 +81,7 @@ def map_path(workspace: "Workspace", package: str, platform: Platform) -> Path:
 def list_maps(workspace: "Workspace") -> dict[Path, AppMap | InputError]:
     """Every file in the folder, with its map or why it cannot be read."""
     found: dict[Path, AppMap | InputError] = {}
-    for path in sorted((workspace.folder / "maps").glob("[!.]*.y*ml")):
+    for path in sorted(p for p in (workspace.folder / "maps").glob("[!.]*") if p.suffix.lower() in SUFFIXES):
         try:
             found[path] = read_map(path)
         except InputError as error:
@@ -107,7 +113,7 @@ def only_map(maps: dict[Path, AppMap], app: str | Path, platform: Platform | Non
 def maps_of(workspace: "Workspace", app: str | Path) -> dict[Path, AppMap]:
     """A file's map, or an app's on every platform. Raises InputError if there is none."""
     with suppress(OSError, RuntimeError):  # A name need not be a possible path.
-        if (path := Path(app).expanduser()).suffix.lower() in (".yaml", ".yml") or path.is_file():
+        if (path := Path(app).expanduser()).suffix.lower() in SUFFIXES or path.is_file():
             return {path: read_map(path)}
     name, listed = str(app).strip().casefold(), list_maps(workspace)
     whole = {path: m for path, m in listed.items() if isinstance(m, AppMap)}
@@ -144,16 +150,10 @@ class _Line(dict[str, Any]):
     """A mapping that is written on one line."""
 
 
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-    def represent_text(self, text: str) -> yaml.Node:
-        # Only double quotes keep line breaks and the like on one line, and as they are.
-        return self.represent_scalar("tag:yaml.org,2002:str", text, None if text.isprintable() else '"')
+class _Dumper(Dumper):
+    pass
 
 
-_Dumper.add_representer(str, _Dumper.represent_text)
 _Dumper.add_representer(
     _Line, lambda dumper, line: dumper.represent_mapping("tag:yaml.org,2002:map", line, True)
 )

@@ -1,8 +1,10 @@
 """`flywheel map go`: takes a phone to a screen, and mends the map where the app has changed."""
 
+import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from device_farm.device import Device
@@ -11,17 +13,20 @@ from device_farm.errors import InputError
 from device_farm.fleet.hold import Slot, is_held
 from device_farm.yaml_files import suggest
 from flywheel.detection import detector_of
-from flywheel.maps.files import MapFile, map_path, maps_of, only_map
+from flywheel.maps.files import MapFile, is_foreign, map_path, maps_of, only_map
 from flywheel.maps.navigate import Broken, Navigator
 from flywheel.maps.records import AppMap
+from flywheel.maps.repair import repair_edge
 from flywheel.maps.replay import replay
-from flywheel.maps.ways import Goal, first_ways, links
+from flywheel.maps.ways import Edge, Goal, first_ways, links
 from flywheel.phones import holding, list_devices, slots
 from flywheel.roster import slot_of
 from flywheel.workspace import Workspace
 
 _MOST_REPAIRS = 3
 _MOST_LISTED = 20
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class Journey:
     device: str
     arrived: bool = False
     steps: tuple[str, ...] = ()
-    """Without those of a repair."""
+    """Of the last trip, which follows any repair."""
     broken: tuple[Broken, ...] = ()
     """The edges that could not be taken."""
     stopped: Broken | None = None
@@ -63,15 +68,51 @@ def go_to_screen(
         hold.clear_up()
         require_awake(hold.device.health())
         navigator = Navigator(app_map, detector_of(workspace), allow=tuple(allow))
-        own = map_path(workspace, app_map.package, app_map.platform)
-        return travel(hold.device, slot.name, navigator, goal)
+        journey = Journey(app_map.app, goal.screen, slot.name)
+        return travel(
+            hold.device, navigator, goal, journey, partial(_save, workspace, path) if repair else None
+        )
 
 
-def travel(device: Device, name: str, navigator: Navigator, goal: Goal) -> Journey:
-    trip = replay(device, navigator, goal)
-    return Journey(
-        navigator.app_map.app, goal.screen, name, not trip.stopped, trip.steps, trip.broken, trip.stopped
-    )
+def travel(
+    device: Device,
+    navigator: Navigator,
+    goal: Goal,
+    journey: Journey,
+    save: Callable[[AppMap, AppMap], Path | None] | None,
+) -> Journey:
+    """Without `save`, which gets the map before and after a repair, it makes one trip and repairs nothing."""
+    began, looked_into = time.monotonic(), set[Edge | None]()
+    while True:
+        trip = replay(device, navigator, goal)
+        broken = tuple({found.edge: found for found in (*journey.broken, *trip.broken)}.values())
+        journey = replace(
+            journey, arrived=not trip.stopped, steps=trip.steps, broken=broken, stopped=trip.stopped
+        )
+        edge = next(
+            (found.edge for found in trip.broken if found.stale and found.edge not in looked_into), None
+        )
+        # A restart would be a way round a wall.
+        walled = trip.stopped is not None and trip.stopped.anomaly is not None
+        if save is None or edge is None or walled or len(looked_into) >= _MOST_REPAIRS:
+            return replace(journey, seconds=time.monotonic() - began)
+        looked_into.add(edge)
+        done = repair_edge(device, navigator, edge)
+        journey = replace(journey, repairs=(*journey.repairs, done.said))
+        if done.app_map:
+            journey = replace(journey, saved=save(navigator.app_map, done.app_map))
+            navigator = replace(navigator, app_map=done.app_map)
+
+
+def _save(workspace: Workspace, path: Path, old: AppMap, new: AppMap) -> Path | None:
+    """PhoneCLI's file stays its own, and the repaired map becomes the workspace's."""
+    file = MapFile(map_path(workspace, old.package, old.platform) if is_foreign(path) else path)
+    if file.path != path and file.app_map not in (None, old):
+        log.warning("The repair is not saved, as %s is PhoneCLI's and %s is another map.", path, file.path)
+        return None
+    file.app_map = old
+    file.save(new)
+    return file.path
 
 
 def goal_named(app_map: AppMap, name: str, via: Sequence[str] = ()) -> Goal:

@@ -141,13 +141,16 @@ class Walk:
         """None for a finding that is not in the way."""
         cause, screen = causes()[finding.cause], prefix.screen
         of_the_page = cause.tactic == "hand_off" and cause.advice is None
-        if here and (here.anomaly == cause.name or finding.doubtful or cause.name == "RESULT_NOT_FOUND"):
+        if here and (finding.doubtful or cause.name == "RESULT_NOT_FOUND"):
             return None
-        if of_the_page and not self._pending:
+        mapped = here is not None and here.anomaly == cause.name
+        if mapped and here and here.id == self._goal.screen:
             return None
+        if not self._pending and (of_the_page or (mapped and cause.name == "LOGIN_REQUIRED")):
+            return None  # The phone was left there, and Back is no way round it.
         if self._is_other(screen) and cause.name not in _OF_THE_PHONE and not self._tries["open", None]:
             return None
-        self._disturbed, self._search = True, None
+        self._disturbed, self._search = self._disturbed or cause.name != "loading", None
         # What the instruction says of permissions is a model's to weigh.
         target = respond(replace(prefix, instruction=""), finding, self._detector)
         passes = target and target.action.kind in (*INPUTS, "wait")
@@ -210,7 +213,7 @@ class Walk:
             way = here and self._ways.shortest(here.id, self._taken, avoided)
             if here is None or way is None:
                 return self._recover(screen) if afresh else self._no_way()
-            if any([self._refuses(edge) for edge in way.edges]):  # noqa: C419
+            if any(map(self._refuses, way.edges)):
                 continue
             if afresh and afresh.cost + _RESTART_COST < way.cost and (restart := self._restart()):
                 return restart
@@ -234,11 +237,13 @@ class Walk:
         label = edge.label
         if label is None or label in (*self._navigator.allow, *self._goal.via):
             return False
-        if (why := why_avoided(label)) and not (says("opens", label) or says("closes", label)):
+        asked = any(words.casefold() in label.casefold() for words in self._map.avoid)
+        opens = says("opens", label) or says("closes", label)
+        if why := "the map says to avoid it" if asked else "" if opens else why_avoided(label):
             self.broken[edge] = Broken(
-                "guard", f"it is not tapped, as {why}; if it only opens a screen, allow it", edge
+                "guard", f"it is not tapped, as {why}; if it only opens a screen, --allow it", edge
             )
-        return edge in self.broken
+        return bool(why)
 
     def _take(self, edge: Edge, screen: Screen, here: MapScreen) -> Target | None:
         """None if it proves that it cannot be taken."""

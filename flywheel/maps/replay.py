@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass
 
+from anomaly_taxonomy.detect.layers import is_mute
 from device_farm.actions import Action, Target
 from device_farm.device import Device
 from device_farm.episodes.records import Prefix, Reply, Step
@@ -27,6 +28,7 @@ def replay(device: Device, navigator: Navigator, goal: Goal, *, through: Edge | 
     walk, steps = Walk(navigator, goal, may_restart=True, through=through), list[Step]()
     while True:
         screen = device.observe(screenshot=False)
+        screen = device.observe() if is_mute(screen) else screen
         step = walk.look(Prefix("", tuple(steps), screen))
         if not isinstance(step, Target | Restart):
             done = tuple(step.reply.text for step in steps)

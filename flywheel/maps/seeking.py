@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from device_farm.actions import SCROLLS, Target
+from device_farm.actions import SCROLLS, Action, Box, Target
 from device_farm.screen import Screen
 from flywheel.maps.reading import Item, view_of
 from flywheel.maps.recognise import find_item
@@ -45,7 +45,7 @@ class Search:
 
     def scroll(self, screen: Screen) -> Target | None:
         """None once the list has been gone through."""
-        if view_of(screen).scroller is None:
+        if (scroller := view_of(screen).scroller) is None:
             return None
         most = self._row.scrolls + _SPARE_SCROLLS if self.is_content and not self._exact else _MOST_SCROLLS
         if self._before is None:
@@ -53,7 +53,7 @@ class Search:
         elif screen.looks_like(self._before) or self._scrolls >= most:
             self._directions, self._scrolls = self._directions[1:], 0
         self._before, self._scrolls = screen, self._scrolls + 1
-        return Target(SCROLLS[self._directions[0]]) if self._directions else None
+        return _swipe(self._directions[0], screen.box(scroller)) if self._directions else None
 
     def stranger(self, screen: Screen) -> Item | None:
         """A row that the map lacks, built like the content that has gone."""
@@ -79,6 +79,18 @@ class Search:
 def shows_row(screen: Screen, label: str) -> bool:
     """Whether it is the page of the row with that label."""
     return view_of(screen).title.casefold() == label.casefold()
+
+
+def _swipe(direction: str, box: Box) -> Target:
+    """The usual one, unless that would begin outside the list."""
+    left, top, right, bottom = box
+    usual = SCROLLS[direction]
+    if left < (usual.x or 0) < right and top < (usual.y or 0) < bottom:
+        return Target(usual)
+    x, high, low = (left + right) / 2, top + (bottom - top) / 4, bottom - (bottom - top) / 4
+    return Target(
+        Action("swipe", x, low, x, high) if direction == "down" else Action("swipe", x, high, x, low)
+    )
 
 
 def _flipping(row: MapElement, screen: Screen) -> Item | None:

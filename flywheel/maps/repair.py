@@ -1,0 +1,96 @@
+"""Mends a map around an edge that has broken. Where it is in any doubt, it changes nothing."""
+
+import logging
+import time
+from dataclasses import replace
+from typing import NamedTuple
+
+from device_farm.device import Device
+from flywheel.maps.crawl import DEFAULT_LIMITS, crawl
+from flywheel.maps.crawl_walker import Walker
+from flywheel.maps.mending import is_whole, rejoined, resurveyed
+from flywheel.maps.navigate import Broken, Navigator
+from flywheel.maps.records import AppMap, MapScreen
+from flywheel.maps.replay import replay, restart
+from flywheel.maps.ways import Edge, Goal, first_ways
+
+MINUTES = 5
+"""Spent looking for a screen that has moved."""
+
+log = logging.getLogger(__name__)
+
+
+class Repair(NamedTuple):
+    said: str
+    app_map: AppMap | None = None
+    """None if the map is left as it was."""
+
+
+class _Hindered(Exception):
+    pass
+
+
+def repair_edge(device: Device, navigator: Navigator, edge: Edge) -> Repair:
+    """The edge must break again after a restart, since what broke it may have been passing."""
+    old = navigator.app_map
+    log.info("Trying %s again from a fresh start", edge)
+    restart(device, old.package)
+    trip = replay(device, navigator, Goal(edge.to), through=edge)
+    fault = next((found for found in trip.broken if found.edge == edge and found.stale), None)
+    try:
+        if fault:
+            return _mend(device, navigator, edge, fault)
+        why = f"could not be tried again ({trip.stopped})" if trip.stopped else "worked the second time"
+    except _Hindered as hindrance:
+        why = f"could not be looked into ({hindrance})"
+    return Repair(f"{edge} {why}, so the map is left as it was")
+
+
+def _mend(device: Device, navigator: Navigator, edge: Edge, fault: Broken) -> Repair:
+    old = new = navigator.app_map
+    deadline, looked, whole = time.monotonic() + MINUTES * 60, set[str](), False
+    while (left := deadline - time.monotonic()) > 0 and (id_ := _next_to_survey(new, edge, looked)):
+        log.info("Looking for %s on %s", edge.to, id_)
+        looked.add(id_)
+        if (seen := _survey(device, replace(navigator, app_map=new), id_)) is None:
+            continue
+        whole = whole or (id_ == edge.source and is_whole(old.by_id[id_], seen, edge))
+        new = resurveyed(new, id_, seen, edge)
+        if any(element.untried for element in new.by_id[id_].elements):
+            limits = DEFAULT_LIMITS.model_copy(
+                update={"minutes": left / 60, "screens": len(new.screens) + DEFAULT_LIMITS.screens}
+            )
+            new = crawl([device], old.app, old.package, limits, new, only={id_}, detector=navigator.detector)
+        new = rejoined(old, new, edge)
+        looked |= new.by_id.keys() - old.by_id.keys()
+        if way := first_ways(new).get(edge.to):
+            return Repair(f"{edge.to} is now reached by {' > '.join(repr(step.label) for step in way)}", new)
+    # A server that is down can make a row lead elsewhere, or a page lack most of its rows.
+    if whole and fault.kind in ("missing", "changed"):
+        return Repair(f"{edge} is taken out, and no other way to {edge.to} was found", new)
+    cure = "if the app has changed, run `flywheel map crawl --fresh`"
+    return Repair(f"No other way to {edge.to} was found, so the map is left as it was; {cure}")
+
+
+def _next_to_survey(app_map: AppMap, edge: Edge, looked: set[str]) -> str | None:
+    """The edge's own screen; then the others, those that are nearest to it first."""
+    ways = first_ways(app_map)
+    own = set(ways.get(edge.source, ()))
+    left = (id_ for id_ in ways if id_ not in looked and not app_map.by_id[id_].anomaly)
+    return min(left, key=lambda id_: len(own.symmetric_difference(ways[id_])), default=None)
+
+
+def _survey(device: Device, navigator: Navigator, id_: str) -> MapScreen | None:
+    """From a restart, which shows each list from its top. None if the screen cannot be reached."""
+    app_map = navigator.app_map
+    restart(device, app_map.package)
+    if stopped := replay(device, navigator, Goal(id_)).stopped:
+        if stopped.anomaly:
+            raise _Hindered(stopped)
+        return None
+    walker = Walker(device, app_map.package, navigator.detector, app_map.avoid, DEFAULT_LIMITS.scrolls)
+    walker.screen = device.observe(screenshot=False)
+    seen = walker.survey()
+    if walker.finding or walker.is_outside:
+        raise _Hindered(walker.finding.cause if walker.finding else "the app closed")
+    return seen
