@@ -3,9 +3,8 @@
 import csv
 import difflib
 import io
-import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,15 +12,17 @@ from typing import Any, TypeVar
 from pydantic import AliasChoices, BaseModel, ValidationError
 
 from device_farm.errors import InputError
-from device_farm.user_files import read_at_most
+from device_farm.user_files import read_json, read_utf8
 from device_farm.yaml_files import explain
 
 MAX_BYTES = 20_000_000
 MAX_ROWS = 20_000
 JSON_LINES = (".jsonl", ".ndjson")
+TABLES = (".csv", ".tsv", *JSON_LINES)
+TYPO = 0.8
+"""Where other names are passed over, one that is this like a known name is taken for a slip."""
 
 _MOST_ABOVE_THE_HEADER = 50
-_TYPO = 0.85
 
 Row = TypeVar("Row", bound=BaseModel)
 _Cells = Iterator[tuple[int, dict[str, Any]]]
@@ -32,24 +33,26 @@ def read_table(path: Path, schema: type[Row]) -> list[tuple[int, Row]]:
 
     A column is named by a field or its `AliasChoices`, whatever its letter case, spaces and punctuation.
     """
-    content = read_at_most(path, MAX_BYTES, f"{path} is over {MAX_BYTES // 10**6} MB; split it")
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f'{path} is not UTF-8 text; in Excel, save it as "CSV UTF-8"') from error
-    columns, rows = _Columns(schema), []
+    columns, rows = _Columns(schema), list[tuple[int, Row]]()
+    too_large = f"{path} is over {MAX_BYTES // 10**6} MB; split it"
     read = _json_cells if path.suffix.lower() in JSON_LINES else _csv_cells
-    for line, cells in read(path, text, columns):
-        stripped = {name: cell.strip() if isinstance(cell, str) else cell for name, cell in cells.items()}
-        try:
-            rows.append(
-                (line, schema.model_validate({k: v for k, v in stripped.items() if v not in ("", None)}))
-            )
-        except ValidationError as error:
-            raise InputError(f"{path}:{line}: {explain(error)[1]}") from error
+    for line, cells in read(path, too_large, columns):
+        rows.append((line, _checked(schema, cells, f"{path}:{line}")))
         if len(rows) > MAX_ROWS:
             raise InputError(f"{path} has over {MAX_ROWS:,} rows; split it")
     return rows
+
+
+def _checked(schema: type[Row], cells: dict[str, Any], where: str) -> Row:
+    stripped = {name: cell.strip() if isinstance(cell, str) else cell for name, cell in cells.items()}
+    try:
+        row = schema.model_validate({name: cell for name, cell in stripped.items() if cell not in ("", None)})
+    except ValidationError as error:
+        raise InputError(f"{where}: {explain(error)[1]}") from error
+    for name, cell in stripped.items():
+        if isinstance(number := getattr(row, name), int) and cell == f"{number}.000":
+            raise InputError(f"{where}: {name}: {cell} may be {number} or {number}000; write one of these")
+    return row
 
 
 class _Columns:
@@ -61,7 +64,7 @@ class _Columns:
                 field.validation_alias.choices if isinstance(field.validation_alias, AliasChoices) else []
             )
             self._fields |= {_bare(str(alias)): name for alias in (name, *aliases)}
-        self._unknown: set[str] = set()
+        self._harmless: set[str] = set()
 
     def known(self, names: list[str]) -> set[str]:
         return {self._fields[_bare(name)] for name in names if _bare(name) in self._fields}
@@ -70,27 +73,31 @@ class _Columns:
         """Where each field stands. A misspelt column would be dropped without a word, and so is refused."""
         places: dict[str, int] = {}
         for at, name in enumerate(names):
-            if field := self._fields.get(_bare(name)):
-                if places.setdefault(field, at) != at:
-                    raise InputError(
-                        f"{where}: {names[places[field]]!r} and {name!r} are one column; keep one"
-                    )
-            elif name not in self._unknown:
-                self._unknown.add(name)
-                if near := difflib.get_close_matches(_bare(name)[:80], self._fields, 1, _TYPO):
-                    raise InputError(
-                        f"{where}: unknown column {name!r}; did you mean {self._fields[near[0]]!r}?"
-                    )
+            if (field := self._fields.get(_bare(name))) and places.setdefault(field, at) != at:
+                raise InputError(f"{where}: {names[places[field]]!r} and {name!r} are one column; keep one")
+        for name in sorted(set(names) - self._harmless):
+            if meant := self.misspelt(name, places):
+                raise InputError(f"{where}: unknown column {name!r}; did you mean {meant!r}?")
+            self._harmless.add(name)
         return places
+
+    def misspelt(self, name: str, present: Container[str] = ()) -> str | None:
+        """The absent field that an unknown name is close to."""
+        if _bare(name) in self._fields:
+            return None
+        absent = [known for known, field in self._fields.items() if field not in present]
+        near = difflib.get_close_matches(_bare(name)[:80], absent, 1, TYPO)
+        return self._fields[near[0]] if near else None
 
 
 def _bare(name: str) -> str:
     return re.sub(r"[\W_]", "", name).casefold()
 
 
-def _csv_cells(path: Path, text: str, columns: _Columns) -> _Cells:
+def _csv_cells(path: Path, too_large: str, columns: _Columns) -> _Cells:
     """The header is the first row with the required columns, and its separator the one that finds most."""
-    top = list(enumerate(islice(io.StringIO(text, newline=None), _MOST_ABOVE_THE_HEADER)))
+    text = read_utf8(path, MAX_BYTES, too_large, '"CSV UTF-8"')
+    top = list(enumerate(islice(io.StringIO(text), _MOST_ABOVE_THE_HEADER)))
     tried = (
         (at, mark, next(csv.reader([line[:10_000]], delimiter=mark), []))
         for at, line in top
@@ -102,10 +109,14 @@ def _csv_cells(path: Path, text: str, columns: _Columns) -> _Cells:
         if (known := columns.known(row)) >= columns.required
     ]
     if not headers:
+        for at, line in top:
+            for name in re.split("[,;\t]", line[:1000].strip()):
+                if (meant := columns.misspelt(name)) in columns.required:
+                    raise InputError(f"{path}:{at + 1}: unknown column {name!r}; did you mean {meant!r}?")
         needed = " and ".join(sorted(columns.required))
-        raise InputError(f"{path} has no header with the column {needed}; add one, and save it as UTF-8")
+        raise InputError(f"{path} has no header with the column {needed}; add one")
     above, _, mark = min(headers, key=lambda header: header[:2])
-    lines = islice(io.StringIO(text, newline=None), above, None)
+    lines = islice(io.StringIO(text), above, None)
     reader, line = csv.reader(lines, delimiter=mark, skipinitialspace=True, strict=True), above + 1
     try:
         header = next(reader)
@@ -124,17 +135,8 @@ def _csv_cells(path: Path, text: str, columns: _Columns) -> _Cells:
         ) from error
 
 
-def _json_cells(path: Path, text: str, columns: _Columns) -> _Cells:
-    for line, written in enumerate(io.StringIO(text, newline=None), 1):
-        if not written.strip():
-            continue
-        try:
-            row = json.loads(written)
-        except (ValueError, RecursionError) as error:
-            problem = getattr(error, "msg", "it is too deep or too long")
-            raise InputError(
-                f"{path}:{line}: not valid JSON: {problem}; give each object one line"
-            ) from error
+def _json_cells(path: Path, too_large: str, columns: _Columns) -> _Cells:
+    for line, row in read_json(path, MAX_BYTES, too_large):
         if not isinstance(row, dict):
             raise InputError(f"{path}:{line}: not a JSON object; give each object one line")
         cells = list(row.values())

@@ -14,11 +14,10 @@ from device_farm.drivers.captures import read_capture
 from device_farm.errors import InputError
 from device_farm.screen import Screen
 from device_farm.store.database import Database
+from device_farm.yaml_files import yaml_named
 
 if TYPE_CHECKING:
     from flywheel.workspace import Workspace
-
-CUES_FILE = "cues.yaml"
 
 
 class ScreenLabels:
@@ -52,9 +51,9 @@ class ScreenLabels:
 
 def detector_of(workspace: "Workspace", chat: Chat | None = None) -> Detector:
     """With the workspace's `cues.yaml` and labels. Doubtful screens go to `chat`, if there is one."""
-    own = workspace.folder / CUES_FILE
+    own = yaml_named(workspace.folder, "cues")
     labels = ScreenLabels(workspace.database).packed()
-    return Detector(read_own(own) if own.exists() else "", labels, SecondLook(chat) if chat else None)
+    return Detector(read_own(own) if own else "", labels, SecondLook(chat) if chat else None)
 
 
 def label_screen(workspace: "Workspace", path: str | Path, cause: str | None, by: str) -> None:

@@ -17,6 +17,7 @@ from device_farm.screen import Element, Screen
 from device_farm.tasks.checks import switches_called
 from device_farm.tasks.placeholders import escaped
 from device_farm.tasks.task import Move
+from device_farm.yaml_syntax import Dumper
 
 _Entry = dict[str, Any]
 _MOST_TEXTS = 2
@@ -177,7 +178,9 @@ class Draft:
 
 
 def _dump(value: object) -> str:
-    return yaml.safe_dump(value, sort_keys=False, allow_unicode=True, default_flow_style=None, width=10**6)
+    return yaml.dump(
+        value, Dumper=Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=10**6
+    )
 
 
 def _is_app(app: str) -> bool:

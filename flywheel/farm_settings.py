@@ -5,13 +5,13 @@ from typing import Literal
 from pydantic import PositiveFloat, PositiveInt
 
 from device_farm.fleet.rules import Rules
-from device_farm.yaml_files import Many
+from device_farm.yaml_files import Many, Word
 
 
 class FarmSettings(Rules):
     devices: Literal["auto", "virtual", "registered"] = "auto"
     """With `auto`, the registered phones and those of hosts that have joined, if there are any."""
-    tags: Many[str] = ()
+    tags: Many[Word] = ()
     """Only the phones that have one of these tags."""
     virtual: PositiveInt = 96
     """How many virtual phones."""

@@ -1,23 +1,16 @@
 """A fleet, as a user declares it."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from device_farm.drivers.android import Driver
 from device_farm.drivers.connect import Route, tidy
 from device_farm.errors import InputError
 from device_farm.tasks.task import RiskLevel
 from device_farm.versions import Versioned
-from device_farm.yaml_files import Many, Schema, read_yaml
-
-
-def _one_word(text: str) -> str:
-    if "," in text:
-        raise ValueError(f"{text!r} holds a comma; give each on its own, or as a list such as [a, b]")
-    return text
+from device_farm.yaml_files import Many, Schema, Word, place_in, read_yaml
 
 
 def _with_versions(given: Any) -> Any:
@@ -27,15 +20,10 @@ def _with_versions(given: Any) -> Any:
     return dict.fromkeys(map(str, apps), "") if isinstance(apps, list) else given
 
 
-Word = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), AfterValidator(_one_word)
-]
-
-
 class Entry(Schema):
     """One phone. What is None stays as it was registered."""
 
-    address: Annotated[str, AfterValidator(tidy)]
+    address: Annotated[Word, AfterValidator(tidy)]
     driver: Driver | None = None
     adb_server: Word | None = None
     tags: Many[Word] | None = None
@@ -62,10 +50,18 @@ class _Fleet(Versioned):
         Field(min_length=1),
     ]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _a_list(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            raise ValueError("a fleet file is YAML; give each phone a line such as `- R5CT20ABCDE`")
+        return {"devices": given} if isinstance(given, list) else given
+
 
 def read_fleet(path: Path) -> tuple[Entry, ...]:
     entries = read_yaml(path, _Fleet).devices
-    [(name, count)] = Counter(entry.route.name for entry in entries).most_common(1)
-    if count > 1:
-        raise InputError(f"{path}: {name} is listed {count} times; keep one")
+    places: dict[str, int] = {}
+    for at, entry in enumerate(entries):
+        if places.setdefault(name := entry.route.name, at) != at:
+            raise InputError(f"{place_in(path, 'devices', at)}: {name} is listed twice; keep one")
     return entries

@@ -14,7 +14,7 @@ from anomaly_taxonomy.taxonomy import causes
 from anomaly_taxonomy.teacher import TEACHER
 from device_farm.errors import InputError
 from device_farm.store.atomic import write_file
-from device_farm.tables import JSON_LINES, read_table
+from device_farm.tables import JSON_LINES, TABLES, read_table
 from device_farm.versions import require_readable
 from flywheel.filters import require_known
 from flywheel.labels import Decision, Labels, Stale, Standing, require_seen
@@ -85,7 +85,7 @@ def export_labels(
     progress: Progress = silent,
 ) -> int:
     """A row for each failure, undetermined verdict and label, or only `people`'s. Gives their count."""
-    path, labels = _sheet(path), Labels(workspace)
+    path, labels = _sheet(path, (".csv", *JSON_LINES)), Labels(workspace)
     require_known("a cause", cause, causes())
     wanted = "" if people else " OR judge = 'model' OR cause NOT NULL OR outcome = 'undetermined'"
     where = f"(judge = '{PERSON}'{wanted}) AND actor != '{REPLAY}' AND (?2 IS NULL OR cause = ?2)"
@@ -105,7 +105,7 @@ def import_labels(
     workspace: Workspace, path: str | Path, *, reviewer: str | None = None, progress: Progress = silent
 ) -> Imported:
     """Stores the rows that say something new: all of them or, if any is stale or bad, none."""
-    path, labels, result = _sheet(path), Labels(workspace, reviewer), Imported()
+    path, labels, result = _sheet(path, TABLES), Labels(workspace, reviewer), Imported()
     rows, lines, faults = read_table(path, _Row), dict[str, int](), []
     decisions: list[Decision] = []
     for done, (line, row) in enumerate(rows):
@@ -141,8 +141,8 @@ class _Outdated(InputError):
     """A stale row that loses nothing by being left out."""
 
 
-def _sheet(path: str | Path) -> Path:
-    if (path := Path(path).expanduser()).suffix.lower() not in (".csv", *JSON_LINES):
+def _sheet(path: str | Path, suffixes: tuple[str, ...]) -> Path:
+    if (path := Path(path).expanduser()).suffix.lower() not in suffixes:
         raise InputError(f'{path}: name it .csv or .jsonl; in Excel, save a sheet as "CSV UTF-8"')
     return path
 

@@ -13,7 +13,7 @@ from anomaly_taxonomy.detect.rules import Rule, Rulebook, bundled_rules
 from anomaly_taxonomy.detect.wording import plain, plain_name
 from device_farm.errors import InputError
 from device_farm.versions import Versioned
-from device_farm.yaml_files import Many, Schema, read_yaml, suggest
+from device_farm.yaml_files import Many, Schema, place_in, read_yaml, suggest
 
 MOST = 1000
 _ANY_TEXTS = 10_000
@@ -81,7 +81,8 @@ def read_own(path: Path) -> str:
     own = read_yaml(path, Own)
     used = set(cues()).union(*(rule.cues for rule in own.rules))
     if idle := own.cues.keys() - used:
-        raise InputError(f"{path}: no rule uses the cue {min(idle)!r}; add one under `rules`, or remove it")
+        where = place_in(path, "cues", min(idle))
+        raise InputError(f"{where}: no rule uses the cue {min(idle)!r}; add one under `rules`, or remove it")
     return own.model_dump_json(exclude_defaults=True)
 
 

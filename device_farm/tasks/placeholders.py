@@ -27,19 +27,26 @@ def fill(node: Any, values: Mapping[str, str], field: str = "") -> Any:
         }
     if isinstance(node, list | tuple):
         return [fill(child, values, field) for child in node]
-    if not isinstance(node, str) or "{" not in node or field == "call":
+    if not isinstance(node, str) or field == "call":
+        return node
+    if field in _SHELL_FIELDS and "\xa0" in node and "\xa0" in _QUOTED.sub("", node):
+        raise ValueError(f"{node!r} has a no-break space, at which a shell does not split; type a plain one")
+    if "{" not in node:
         return node
     if field == "xpath":
         return _XPATH_PARTS.sub(lambda found: _for_xpath(found[0], values), node)
+    quote, scanned = "", 0
 
     def replace(found: re.Match[str]) -> str:
+        nonlocal quote, scanned
         name = found[1]
         if name is None:
             return found[0][1:-1]
         if name not in values:
             raise ValueError(f"{{{name}}} is not a parameter; {suggest(name, list(values))}")
         if field in _SHELL_FIELDS:
-            return _for_shell(values[name], node[: found.start()])
+            quote, scanned = _open_quote(quote + node[scanned : found.start()]), found.end()
+            return _for_shell(values[name], quote)
         return re.escape(values[name]) if field in _PATTERN_FIELDS else values[name]
 
     return _PLACEHOLDER.sub(replace, node)
@@ -62,8 +69,11 @@ def _for_xpath(part: str, values: Mapping[str, str]) -> str:
     return text if re.fullmatch(r"[0-9]+", text) else literal(text)
 
 
-def _for_shell(value: str, before: str) -> str:
-    open_quote = next((found[1] for found in _QUOTED.finditer(before) if found[1]), None)
+def _open_quote(command: str) -> str:
+    return next((found[1] for found in _QUOTED.finditer(command) if found[1]), "")
+
+
+def _for_shell(value: str, open_quote: str) -> str:
     if open_quote == "'":
         return value.replace("'", "'\\''")
     if open_quote == '"':

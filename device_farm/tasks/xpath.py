@@ -23,16 +23,17 @@ def checked_xpath(xpath: str) -> str:
     """Raises ValueError for one that could never be evaluated, or that reads what no element has."""
     bare = re.sub(r"\{[\w.]+\}", "1", LITERAL.sub("''", xpath))
     # libxml2 meets an unknown function only on a screen that gets that far.
+    # Other words are matched too, or the search would start anew at each of their letters.
     for kind, pattern, known in (
         ("an attribute", r"@([\w-]+)", list(_attributes(Element((0, 0, 0, 0))))),
-        ("an XPath 1.0 function", r"([A-Za-z][\w-]*)\s*\(", _FUNCTIONS.split()),
+        ("an XPath 1.0 function", r"([A-Za-z][\w-]*)\s*\(|[A-Za-z][\w-]*", _FUNCTIONS.split()),
     ):
-        for name in re.findall(pattern, bare):
+        for name in filter(None, re.findall(pattern, bare)):
             if name not in known:
                 raise ValueError(f"{name!r} in {xpath!r} is not {kind} here; {suggest(name, known)}")
     try:
         etree.Element("hierarchy").xpath(bare)
-    except etree.XPathError as error:
+    except (etree.XPathError, ValueError) as error:
         raise ValueError(f"{xpath!r} is not an XPath: {error}") from error
     return xpath
 

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -11,7 +12,7 @@ from pydantic import Field, ValidationError, model_validator
 from device_farm.errors import InputError
 from device_farm.store.atomic import write_file
 from device_farm.tasks.task import Task, chores_on
-from device_farm.user_files import read_at_most
+from device_farm.user_files import read_json
 from device_farm.versions import require_readable
 from device_farm.yaml_files import Schema, explain
 from flywheel.bench.portable import Code, body_of, files_called, sha256
@@ -102,13 +103,13 @@ def export_round(
 def read_round(file: str | Path) -> Round:
     """It runs nothing. Raises InputError for a file that is not a round, or that was edited."""
     too_large = f"{file} is over {_MOST_MB} MB, which no round is"
-    try:
-        given = json.loads(read_at_most(Path(file).expanduser(), _MOST_MB * 10**6, too_large))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{file} is not whole JSON ({error}); copy or export it again") from error
-    if not isinstance(given, dict) or given.get("format") != FORMAT:
-        raise InputError(f"{file} is not from `flywheel bench export`. Task files go to `bench run --fixed`")
-    require_readable(file, given.get("version"), VERSION)
+    match list(islice(read_json(Path(file).expanduser(), _MOST_MB * 10**6, too_large), 2)):
+        case [(_, dict() as given)] if given.get("format") == FORMAT:
+            require_readable(file, given.get("version"), VERSION)
+        case _:
+            raise InputError(
+                f"{file} is not from `flywheel bench export`. Task files go to `bench run --fixed`"
+            )
     try:
         read = _RoundFile.model_validate(given)
     except ValidationError as error:

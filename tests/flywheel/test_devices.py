@@ -242,7 +242,7 @@ def test_install_updates_the_phones_with_a_tag_and_their_stored_versions(flywhee
     [
         ("", "devices"),
         ("devices:\n  - a\n  - {address: b, tag: x}", r"fleet\.yaml:3: .*did you mean 'tags'"),
-        ("devices: [a, {address: a}]", "a is listed 2 times"),
+        ("devices: [a, {address: a}]", ":1: a is listed twice"),
         ("devices:\n  - address: a\n    tags: x, y", r"fleet\.yaml:3: .*comma"),
         ("devices: [{address: 'http://h:8100', driver: adb}]", "is an iPhone"),
         ("devices: [{address: a, driver: appium}]", "'uiautomator2' or 'adb'"),

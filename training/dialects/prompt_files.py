@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from device_farm.errors import InputError
-from device_farm.user_files import read_at_most
+from device_farm.user_files import read_utf8
 
 MAX_BYTES = 200_000
 
@@ -16,16 +16,10 @@ def own_prompt(name: str) -> str:
 
 def read_prompt(path: Path) -> str:
     too_large = f"{path} is over {MAX_BYTES // 1000} kB; a prompt file holds the prompt's text alone"
-    not_text = f"{path} is not UTF-8 text; save it as UTF-8"
-    try:
-        text = read_at_most(path.expanduser(), MAX_BYTES, too_large).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(not_text) from error
-    if "\0" in text:
-        raise InputError(not_text)
+    text = read_utf8(path.expanduser(), MAX_BYTES, too_large)
     if not text.strip():
         raise InputError(f"{path} is empty; put the prompt in it, or leave prompt_file out")
-    return re.sub(r"\r\n?", "\n", text).strip()
+    return text.strip()
 
 
 def filled(prompt: str, values: Mapping[str, object]) -> str:

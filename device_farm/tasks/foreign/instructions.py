@@ -5,16 +5,24 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+)
 
 from device_farm.errors import InputError
-from device_farm.tables import JSON_LINES, read_table
+from device_farm.tables import read_table
 from device_farm.tasks.foreign.risks import guard_notes
 from device_farm.tasks.placeholders import escaped
 from device_farm.tasks.schema import TemplateSpec
 from device_farm.tasks.task import Apps, Risk, Split, digest, package_of
+from device_farm.yaml_files import explain
 
-TABLES = (".csv", ".tsv", *JSON_LINES)
 APPS = Path(__file__).with_name("chinese_apps.yaml")
 
 _SCENARIOS = {
@@ -50,6 +58,14 @@ def _steps(cell: Any) -> int:
     return _STEPS[cell.lower()]
 
 
+def _id(cell: str) -> str:
+    if re.fullmatch(r"[\d.,]+E\+\d+", cell, re.IGNORECASE):
+        raise ValueError(
+            f"a spreadsheet has rounded this to {cell}; format the column as text, and retype it"
+        )
+    return re.sub(r"^(\d+)\.0$", r"\1", cell)
+
+
 _NAMES = r"[、,，;；|\n]"
 _Sentences = Annotated[tuple[str, ...], _listed(r"[|\n]")]
 
@@ -58,7 +74,7 @@ class _Row(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     instruction: str = Field(validation_alias=AliasChoices("instruction", "query"))
-    id: str = Field("", pattern=r"^[\w.-]+$", validation_alias=AliasChoices("id", "task_id"))
+    id: Annotated[str, AfterValidator(_id)] = Field("", validation_alias=AliasChoices("id", "task_id"))
     scenario: str = "other"
     apps: Annotated[tuple[str, ...], _listed(_NAMES)] = Field(
         (), validation_alias=AliasChoices("apps", "app", "involved_apps")
@@ -80,16 +96,19 @@ class _Row(BaseModel):
 
 
 def read_instructions(path: Path, apps: Apps) -> tuple[TemplateSpec, ...]:
-    specs: dict[str, TemplateSpec] = {}
+    specs = []
+    lines: dict[str, int] = {}
     for line, row in read_table(path, _Row):
-        spec = TemplateSpec.model_validate(escaped(_template(row, apps, path)))
-        if specs.setdefault(spec.id, spec) is not spec:
-            raise InputError(
-                f"{path}:{line}: an earlier row has the same {'id' if row.id else 'instruction'}"
-            )
+        try:
+            spec = TemplateSpec.model_validate(escaped(_template(row, apps, path)))
+        except ValidationError as error:
+            raise InputError(f"{path}:{line}: {explain(error)[1]}") from error
+        if (first := lines.setdefault(spec.id, line)) != line:
+            raise InputError(f"{path}:{line}: line {first} has the same {'id' if row.id else 'instruction'}")
+        specs.append(spec)
     if not specs:
         raise InputError(f"{path} has no row with an instruction")
-    return tuple(specs.values())
+    return tuple(specs)
 
 
 def _template(row: _Row, apps: Apps, path: Path) -> dict[str, Any]:
@@ -105,7 +124,7 @@ def _template(row: _Row, apps: Apps, path: Path) -> dict[str, Any]:
         *asking["notes"],
         *guard_notes(row.instruction, [*allow, *(["pay"] if hand_off else [])]),
     ]
-    name = re.sub(r"^(\d+)\.0$", r"\1", row.id) or f"{digest(row.instruction):016x}"[:10]
+    name = row.id or f"{digest(row.instruction):016x}"[:10]
     return {
         "id": f"task-{name}" if name.isdigit() or not row.id else name,
         "instruction": row.instruction,

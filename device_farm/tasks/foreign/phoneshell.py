@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from device_farm.tasks.checks import compiles
 from device_farm.tasks.foreign.phoneshell_terms import MOST_WAIT_S
@@ -125,7 +125,7 @@ class PhoneshellFile(Schema):
     name: str | None = None
     instruction: str = Field(pattern=r"\S")
     app: str | None = None
-    difficulty: str = "medium"
+    difficulty: Annotated[str, AfterValidator(str.lower)] = "medium"
     tags: Many[str] = ()
     setup: _Steps = ()
     checks: Many[Annotated[_Check, BeforeValidator(_as_check)]] = Field(min_length=1)
@@ -141,6 +141,9 @@ class PhoneshellFile(Schema):
         return isinstance(given, dict) and given.keys() & {"instruction", "templates"} == {"instruction"}
 
     def as_ours(self) -> TaskFile:
+        notes = guard_notes(self.instruction, self.allow)
+        if self.difficulty not in _STEPS:
+            notes.append(f"its difficulty {self.difficulty!r} is not easy or hard, so it counts as medium")
         template = {
             "id": self.id,
             "instruction": self.instruction.strip(),
@@ -153,10 +156,10 @@ class PhoneshellFile(Schema):
             "checks": [check.check() for check in self.checks],
             "teardown": [chore for step in self.teardown for chore in step.chores()],
             "allow": self.allow,
-            "steps": _STEPS.get(self.difficulty.lower(), _STEPS["medium"]),
+            "steps": _STEPS.get(self.difficulty, _STEPS["medium"]),
             "max_steps": self.max_steps,
             "timeout_s": self.timeout_seconds,
             "split": "benchmark",
-            "notes": guard_notes(self.instruction, self.allow),
+            "notes": notes,
         }
         return TaskFile.model_validate({"include": str(_APPS), "templates": [escaped(template)]})

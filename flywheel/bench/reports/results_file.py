@@ -1,5 +1,6 @@
 """phoneshell's results.json, both ways, and its JSONL logs of runs."""
 
+import difflib
 import json
 import logging
 from collections import Counter
@@ -11,7 +12,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
 from device_farm.errors import InputError
-from device_farm.user_files import read_at_most
+from device_farm.tables import TYPO
+from device_farm.user_files import read_json
 from device_farm.versions import require_readable
 from device_farm.yaml_files import explain
 from flywheel.bench.scores import grouped, scores_of
@@ -92,10 +94,12 @@ class _Row(BaseModel):
 def read_results(path: Path) -> list[Trial]:
     """As in phoneshell, a later run of a model on a task replaces an earlier one. A skipped one does not."""
     trials: dict[object, Trial] = {}
-    replaced = 0
+    replaced, keys = 0, set[str]()
     for place, given in _rows(path):
         if not isinstance(given, dict):
             raise InputError(f"{place}: a run must be an object with task_id, model and passed")
+        given = {key.lower(): value for key, value in given.items()}
+        keys.update(given)
         try:
             row = _Row.model_validate(given)
         except ValidationError as error:
@@ -110,6 +114,10 @@ def read_results(path: Path) -> list[Trial]:
         trials[key] = trial
     if not trials:
         raise InputError(f"{path} holds no runs")
+    known = {field.alias or name for name, field in _Row.model_fields.items()}
+    for key in sorted(keys - known):
+        if near := difflib.get_close_matches(key, known - keys, 1, TYPO):
+            _log.warning(f"{path}: the key {key!r} is passed over; did you mean {near[0]!r}?")
     if replaced:
         _log.warning(f"{path}: {replaced} runs are replaced by later ones; to keep all, number each `trial`")
     return list(trials.values())
@@ -154,28 +162,14 @@ def sole_instances(trials: Sequence[Trial]) -> dict[str, str]:
 
 def _rows(path: Path) -> Iterator[tuple[str, Any]]:
     """Each with its place, for errors."""
-    content = read_at_most(path, MAX_BYTES, f"{path} is over {MAX_BYTES // 10**6} MB; split it by model")
-    if path.suffix.lower() == ".jsonl":
-        for number, line in enumerate(content.splitlines(), 1):
-            if line.strip():
-                yield f"{path}:{number}", _parse(line, path, number)
-        return
-    document = _parse(content, path, 1)
-    if isinstance(document, dict) and document.get("format") == FORMAT:
-        require_readable(path, document.get("version"), VERSION)
-    runs = document.get("runs") if isinstance(document, dict) else document
-    if not isinstance(runs, list):
-        raise InputError(f'{path} is not a results file: it needs a list of "runs"')
-    yield from ((f"{path}: run {number}", row) for number, row in enumerate(runs, 1))
-
-
-def _parse(content: bytes, path: Path, line: int) -> Any:
-    try:
-        return json.loads(content)
-    except json.JSONDecodeError as error:
-        cure = "; a file of one run a line must be named .jsonl" if error.msg == "Extra data" else ""
-        raise InputError(f"{path}:{line + error.lineno - 1}: not valid JSON: {error.msg}{cure}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from error
-    except (RecursionError, ValueError) as error:
-        raise InputError(f"{path} nests too deeply, or holds a number that is too long") from error
+    too_large = f"{path} is over {MAX_BYTES // 10**6} MB; split it by model"
+    for line, document in read_json(path, MAX_BYTES, too_large):
+        if isinstance(document, dict) and document.keys() & {"runs", "board"}:
+            if document.get("format") == FORMAT:
+                require_readable(path, document.get("version"), VERSION)
+            if not isinstance(document := document.get("runs"), list):
+                raise InputError(f'{path} is not a results file: it needs a list of "runs"')
+        if isinstance(document, list):
+            yield from ((f"{path}: run {number}", row) for number, row in enumerate(document, 1))
+        else:
+            yield f"{path}:{line}", document

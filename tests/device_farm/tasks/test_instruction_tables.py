@@ -93,12 +93,19 @@ def test_a_sheet_reads_the_same_however_it_was_saved(load, saved):
         ("a.csv", "instruction\nGo home, then wait\n", "a.csv:2: more cells"),
         ("a.csv", 'instruction\nOne\n"Two\nThree\n', "a.csv:3: not valid CSV"),
         ("a.csv", "instruction,milestone\nA,B\n", "did you mean 'milestones'"),
+        ("a.csv", "Tasks\nid;Instuction\n1;A\n", "a.csv:2: unknown column 'Instuction'; did you mean"),
+        ("a.csv", "instruction,veto\nA,B\n", "did you mean 'vetoes'"),
+        ("a.csv", "instruction\nA\nCafé\n".encode("cp1252"), "a.csv:3: this is not UTF-8"),
+        ("a.csv", "id;instruction\n1,23457E+11;A\n", "a.csv:2: id: a spreadsheet has rounded"),
+        ("a.csv", "id,instruction\nmy task,A\n", "a.csv:2: id: String should match"),
+        ("a.csv", "instruction;max_steps\nA;1.000\n", "a.csv:2: max_steps: 1.000 may be 1 or 1000"),
+        ("a.csv", "instruction;steps\nA;4,0\n", "a.csv:2: steps: .* integer, not '4,0'"),
         ("a.csv", "instruction,query\nA,B\n", "one column"),
-        ("a.csv", "id,instruction\n1,A\n\n1,B\n", "a.csv:4: an earlier row has the same id"),
+        ("a.csv", "id,instruction\n1,A\n\n1,B\n", "a.csv:4: line 2 has the same id"),
         ("a.csv", "id,instruction\n1,\n", "a.csv:2: instruction: Field required"),
         ("a.csv", "instruction,complexity\nA,tricky\n", "not short, medium or long"),
         ("a.jsonl", '{"query": "A"}\n{"query": \n', "a.jsonl:2: not valid JSON"),
-        ("a.jsonl", "[" * 100_000, "too deep"),
+        ("a.jsonl", "[" * 100_000, "too deeply"),
         ("a.jsonl", '{"query": "A", "steps": [1]}', "a.jsonl:1: steps"),
     ],
     ids=lambda value: str(value)[:20],
@@ -140,7 +147,7 @@ def test_what_is_left_to_a_person_is_noted_and_a_file_beside_it_names_apps(vbenc
     assert [word in note for word, note in zip(("有照片", "bench.yaml", "delete"), notes, strict=True)] == [
         True
     ] * 3
-    (tmp_path / "bench.yaml").write_text("apps: {相册: com.example.gallery}\nphone_tags: [cn]", "utf-8")
+    (tmp_path / "bench.YML").write_text("apps: {相册: com.example.gallery}\nphone_tags: [cn]", "utf-8")
     task, notes = vbench(**row)
     assert (task.needs, task.phone_tags, len(notes)) == (
         ("com.sina.weibo", "com.example.gallery"),

@@ -123,8 +123,8 @@ def test_a_later_run_replaces_an_earlier_one_but_a_skipped_one_does_not(caplog):
         ([], "holds no runs"),
         ([run(str(n)) for n in range(201)], "201 models are more than the 200"),
         ('{"board": {}}', 'needs a list of "runs"'),
-        ('{"runs":\n[', "results.json:2: not valid JSON"),
-        ("{}\n{}", "must be named .jsonl"),
+        ('{"runs":\n[', "results.json:1: not valid JSON: what begins here is cut off"),
+        ("\n{}\n{}", "results.json:2: model: Field required"),
         pytest.param("[" * 100_000, "nests too deeply", id="deep"),
     ],
 )

@@ -1,6 +1,5 @@
 """Android in the Zoo: a row for each step, with its reasoning and the elements that a detector found."""
 
-import json
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,10 +8,11 @@ from functools import partial
 from pathlib import PureWindowsPath
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
+from pydantic_core import from_json
 
 from anomaly_taxonomy.assess import Assessment
-from device_farm.actions import Action, Box
+from device_farm.actions import Action
 from device_farm.screen import Element, Screen
 from training.data.imports.images import Images
 from training.data.imports.recording import (
@@ -44,7 +44,8 @@ _LONGEST_TAP = 0.04
 """A finger that moves further has swiped, as the data set's own scorer has it."""
 
 T = TypeVar("T")
-_Quoted = Annotated[T, BeforeValidator(lambda given: json.loads(given) if isinstance(given, str) else given)]
+_Length = Annotated[float, Field(ge=-1e6, le=1e6)]
+_Quoted = Annotated[T, BeforeValidator(lambda given: from_json(given) if isinstance(given, str) else given)]
 
 
 class _Step(Row):
@@ -56,7 +57,7 @@ class _Step(Row):
     result_action_text: str = ""
     result_touch_yx: _Quoted[tuple[float, float]] = (-1, -1)
     result_lift_yx: _Quoted[tuple[float, float]] = (-1, -1)
-    ui_positions: _Quoted[list[Box]] = []
+    ui_positions: _Quoted[list[tuple[_Length, _Length, _Length, _Length]]] = []
     """Top, left, height and width: in pixels, or in some copies in fractions of the screen."""
     ui_text: _Quoted[list[str]] = []
     ui_types: _Quoted[list[str]] = []

@@ -6,16 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
-from PIL import Image
 from pydantic import Field
 
+from device_farm.drivers.captures import MAX_BYTES, MAX_PIXELS, HugeImage, open_image
 from device_farm.screen import Screen
 from training.data.imports.recording import Skip
 from training.data.imports.rows import Row
 
 MISSING = "a screenshot is missing"
-MAX_BYTES = 50_000_000
-MAX_PIXELS = 40_000_000
+_TOO_LARGE = f"a screenshot is over {MAX_BYTES // 10**6} MB or {MAX_PIXELS // 10**6} million pixels"
 
 
 class Embedded(Row):
@@ -50,12 +49,10 @@ class Images:
 
 
 def screen_of(content: bytes, name: str = "") -> Screen:
+    if len(content) > MAX_BYTES:
+        raise Skip(_TOO_LARGE, name)
     try:
-        image = Image.open(io.BytesIO(content))
-        if len(content) > MAX_BYTES or image.width * image.height > MAX_PIXELS:
-            raise Skip(
-                f"a screenshot is over {MAX_BYTES // 10**6} MB or {MAX_PIXELS // 10**6} megapixels", name
-            )
+        image = open_image(content)
         size = image.size
         if image.format == "PNG":
             image.verify()
@@ -65,6 +62,8 @@ def screen_of(content: bytes, name: str = "") -> Screen:
         else:
             image.convert("RGB").save(file := io.BytesIO(), "PNG")
             content = file.getvalue()
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+    except HugeImage as error:
+        raise Skip(_TOO_LARGE, name) from error
+    except (OSError, SyntaxError, ValueError) as error:
         raise Skip("a screenshot is damaged, or is not an image", name) from error
     return Screen(size, screenshot=content, missing="the data set has no tree")

@@ -1,7 +1,5 @@
 """The rows of a JSON, JSON Lines or Parquet file."""
 
-import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -9,12 +7,11 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from device_farm.errors import InputError
+from device_farm.user_files import read_json
 from device_farm.yaml_files import explain
 from training.data.imports.recording import Skip
 
 MAX_BYTES = 2_000_000_000
-
-_SPACE = re.compile(r"[\s\ufeff]*")
 
 Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
 """One of a few, such as a speaker or a kind of action."""
@@ -40,22 +37,9 @@ def read_rows(path: Path) -> Iterator[Any]:
     if path.suffix.lower() == ".parquet":
         yield from _parquet_rows(path)
         return
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is over {MAX_BYTES // 10**9} GB; split it, and import the folder")
-        text, at = path.read_text("utf-8"), 0
-        decoder = json.JSONDecoder()
-        while (at := _SPACE.match(text, at).end()) < len(text):  # type: ignore[union-attr]
-            document, at = decoder.raw_decode(text, at)
-            yield from document if isinstance(document, list) else [document]
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from error
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from error
-    except (RecursionError, ValueError) as error:
-        raise InputError(f"{path} nests too deeply, or holds a number of thousands of digits") from error
+    too_large = f"{path} is over {MAX_BYTES // 10**9} GB; split it, and import the folder"
+    for _, document in read_json(path, MAX_BYTES, too_large):
+        yield from document if isinstance(document, list) else [document]
 
 
 def _parquet_rows(path: Path) -> Iterator[Any]:

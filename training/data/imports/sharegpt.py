@@ -31,7 +31,7 @@ _INSTRUCTION = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _NUMBERED = re.compile(r"(.*[_/\\-])(\d{1,3})\.\w+")
-_SECTIONS = re.compile(r"(?:thoughts?:(.*?))?(?:^actions?:|\A)\s*([A-Z_]+)\b:? *([^\n]*)", re.I | re.M | re.S)
+_SECTIONS = re.compile(r"(?:thoughts?:(.*?))?(?:^actions?:|\A)\s*([A-Z_]+)\b:?([^\n]*)", re.I | re.M | re.S)
 _POINT = re.compile(r"(?:<point>)?[\[( ]+(-?[\d.]{1,12}), *(-?[\d.]{1,12})[\]) ]+(?:</point>)?")
 _BY_THE_FINGER = {"UP": "down", "DOWN": "up", "LEFT": "right", "RIGHT": "left"}
 _PLAIN = {

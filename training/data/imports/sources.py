@@ -17,7 +17,7 @@ from training.data.imports.splits import SPLITS_FILE, Splits
 from training.data.imports.tfrecords import read_examples
 from training.dialects.dialect import Dialect
 
-_TFRECORD = re.compile(r"android_control-\d+-of-\d+|.*\.tfrecords?(\.gz)?")
+_TFRECORD = re.compile(r"android_control-\d+-of-\d+|.*\.tfrecords?(\.gz)?", re.IGNORECASE)
 _ROWS = (".json", ".jsonl", ".ndjson", ".parquet")
 _NOT_EPISODES = (SPLITS_FILE, "test_subsplits.json", "dataset_info.json")
 _FORMATS = {

@@ -62,6 +62,8 @@ def read_examples(path: Path) -> Iterator[dict[str, list[Any]]]:
                 if length > MAX_RECORD_BYTES or len(record := file.read(length + 4)) < length + 4:
                     raise EOFError
                 features = _message("Example").FromString(record[:length]).features.feature
+                if not any(feature.key == "episode_id" for feature in features):
+                    raise InputError(f"{path} is not AndroidControl: a record has no `episode_id`")
                 yield {f.key: list(f.value.bytes_list.value or f.value.int64_list.value) for f in features}
     except (EOFError, zlib.error, gzip.BadGzipFile, DecodeError) as error:
         raise InputError(f"{path} is cut off or damaged, or is not a gzipped TFRecord file") from error
