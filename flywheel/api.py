@@ -25,6 +25,7 @@ from flywheel.jobs import job_log, list_jobs, stop_job, submit_job
 from flywheel.join import join_cluster
 from flywheel.label_sheets import export_labels, import_labels
 from flywheel.labels import Label, label_episode, undo_label
+from flywheel.maps.task_files import write_map_tasks
 from flywheel.maps.tiers.session import open_session
 from flywheel.mining import mine
 from flywheel.models import list_models, promote_model
@@ -143,4 +144,5 @@ __all__ = [
     "undo_label",
     "verify_samples",
     "vllm_command",
+    "write_map_tasks",
 ]

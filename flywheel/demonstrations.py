@@ -20,6 +20,7 @@ from device_farm.tasks.shipping import files_of
 from device_farm.tasks.task import Chore, Task
 from flywheel.desk import assessors_of
 from flywheel.drafts import Draft
+from flywheel.maps.apps import with_known_tasks
 from flywheel.suites import Suites
 from flywheel.workspace import Workspace
 
@@ -62,7 +63,7 @@ def choices(workspace: Workspace) -> list[Choice]:
     )
     found = [Choice(instruction, template, split, episode=key) for instruction, template, split, key in rows]
     rng, reserved = random.Random(), workspace.benches.reserved()
-    for template in Suites(workspace.config()).templates:
+    for template in Suites(with_known_tasks(workspace, workspace.config())).templates:
         index = next(itertools.chain(template.instances("train", rng), template.instances(None, rng)))
         task = template.task(index)
         split = "benchmark" if task.instance in reserved else task.split
@@ -74,7 +75,7 @@ def of_choice(workspace: Workspace, choice: Choice) -> Begin:
     if choice.episode:
         task = episode.task if (episode := workspace.episodes.get(choice.episode)) else None
     else:
-        templates = Suites(workspace.config()).templates
+        templates = Suites(with_known_tasks(workspace, workspace.config())).templates
         fitting = (t for t in templates if t.id == choice.template and 0 <= choice.index < t.size)
         task = next((template.task(choice.index) for template in fitting), None)
     if task is None:

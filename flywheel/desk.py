@@ -18,6 +18,7 @@ from device_farm.errors import PolicyError
 from device_farm.store.episodes import without_screenshots
 from flywheel.config import Config
 from flywheel.detection import detector_of
+from flywheel.maps.apps import with_known_tasks
 from flywheel.maps.corrector import Guide
 from flywheel.suites import Suites
 from flywheel.workspace import Workspace
@@ -33,7 +34,8 @@ _PATIENCE_S, _PATIENCE_EPISODES = 600, 20
 
 def assessors_of(workspace: Workspace, config: Config) -> Assessors:
     judge, teacher = (Chat(one, rests=True) if one else None for one in (config.judge, config.teacher))
-    detector, panel, suites = detector_of(workspace, judge), Panel(judge, config.judges), Suites(config)
+    detector, panel = detector_of(workspace, judge), Panel(judge, config.judges)
+    suites = Suites(with_known_tasks(workspace, config))
     reserved = Reserved(suites.templates, workspace.benches.reserved(), suites.held_back)
     guide = Guide(workspace, detector) if config.corrections.maps else None
     return Assessors(detector, panel, teacher, config.corrections.derived, reserved=reserved, guide=guide)

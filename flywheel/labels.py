@@ -19,6 +19,7 @@ from device_farm.store.episodes import without_screenshots
 from flywheel.browse import passes_in_group, stored_episode
 from flywheel.config import Config, TaskSettings
 from flywheel.detection import ScreenLabels, detector_of
+from flywheel.maps.apps import with_known_tasks
 from flywheel.rulings import Author, Label, Ruled, as_label, rule, screen_lessons
 from flywheel.suites import Suites
 from flywheel.workspace import Workspace
@@ -72,7 +73,7 @@ class Labels:
 
     @cached_property
     def _assessors(self) -> Assessors:
-        config = self.workspace.config()
+        config = with_known_tasks(self.workspace, self.workspace.config())
         benchmarked, minute = self.workspace.benches.reserved(), int(time.time() / _TEMPLATES_KEPT_S)
         reserved = _reserved(config.tasks, benchmarked, minute)
         return replace(self.previewers, teaches=True, kinds=config.corrections.derived, reserved=reserved)

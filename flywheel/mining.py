@@ -16,6 +16,7 @@ from flywheel.collect import Collector
 from flywheel.config import Config
 from flywheel.coverage import coverage, kept_aim
 from flywheel.fingerprint import fingerprint
+from flywheel.maps.apps import with_app_tasks
 from flywheel.models import identity
 from flywheel.progress import Progress, silent
 from flywheel.rollouts import choose_actor
@@ -64,6 +65,7 @@ def mine(
         raise InputError("These settings derive no samples; see corrections.enabled and corrections.kinds")
     config = config.model_copy(update={"collect": config.collect.model_copy(update={"anomalous": 1.0})})
     solutions, checkpoint, config = choose_actor(workspace, config, model)
+    config = with_app_tasks(workspace, config, progress)
     suites = Suites(config, workspace.benches.reserved())
     if solutions and not (suites := suites.solved()).trained:
         raise InputError("No training task has a solution; name a model with --model")

@@ -12,6 +12,7 @@ from device_farm.tasks.task import Split, digest
 from flywheel.checkpoints import starting_point
 from flywheel.config import Config
 from flywheel.fingerprint import fingerprint
+from flywheel.maps.apps import with_app_tasks
 from flywheel.maps.tiers.lineup import TIERS, Lineup
 from flywheel.models import identity
 from flywheel.progress import Progress, silent
@@ -71,6 +72,7 @@ def rollout(
     solutions, checkpoint, config = (
         (False, None, tiers.config) if tiers else choose_actor(workspace, config, model)
     )
+    config = with_app_tasks(workspace, config, progress)
     suites, training = Suites(config, workspace.benches.reserved()), split == "train"
     if solutions:
         solved = [template for template in suites.open if template.spec.solution]

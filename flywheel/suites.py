@@ -26,7 +26,8 @@ class Suites:
     def __init__(self, config: Config, reserved: Container[str] = ()) -> None:
         """The `reserved` instances are in a benchmark round, and are never drawn for training."""
         self._config, self._reserved = config, reserved
-        self.templates = load_templates(config.tasks.files)
+        self.templates = [] if config.apps else load_templates(config.tasks.files)
+        """None while the config's `apps` have no tasks."""
         for template in self.templates:
             _check_causes(template)
         self.held_back = [t for t in self.templates if set(t.spec.tags) & set(config.tasks.hold_back)]

@@ -26,6 +26,7 @@ from flywheel.bench.axes import cell_of
 from flywheel.config import Config
 from flywheel.detection import detector_of
 from flywheel.farm_settings import FarmSettings
+from flywheel.maps.apps import with_app_tasks
 from flywheel.phones import holding, list_devices, slot_of, slots
 from flywheel.progress import Progress, silent
 from flywheel.suites import Suites
@@ -61,7 +62,12 @@ class TaskCheck:
     device: str
 
 
-def list_tasks(config: Config) -> list[TemplateSummary]:
+def list_tasks(config: Config, workspace: Workspace | None = None) -> list[TemplateSummary]:
+    """The workspace has the maps of the config's `apps`."""
+    if config.apps:
+        if workspace is None:
+            raise InputError("The tasks of `apps` come from a workspace's maps; give the workspace")
+        config = with_app_tasks(workspace, config, crawl=False)
     suites = Suites(config)
     return [
         TemplateSummary(
@@ -93,6 +99,7 @@ def check_tasks(
 
     Given none, each is tried on the first phone of every platform that can take it.
     """
+    config = with_app_tasks(workspace, config, progress)
     rng, phones = random.Random(config.seed), _phones(workspace, config, device)
     trials = [
         (template, task, slot)

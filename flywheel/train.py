@@ -16,6 +16,7 @@ from flywheel.audits import about_to_reward
 from flywheel.checkpoints import starting_point
 from flywheel.config import Config
 from flywheel.fingerprint import fingerprint
+from flywheel.maps.apps import with_app_tasks
 from flywheel.models import identity
 from flywheel.preflight import check_adapter, check_scratch
 from flywheel.progress import Progress, silent
@@ -98,6 +99,7 @@ def train_agentic_rl(
     progress: Progress = silent,
 ) -> Path:
     """On live rollouts of the training tasks."""
+    config = with_app_tasks(workspace, config, progress)
     suites, (start, config) = Suites(config, workspace.benches.reserved()), _start(workspace, config, model)
     if config.server and config.server.kind != "vllm":
         raise InputError("RL's rollouts need server.kind=vllm, or server=null to act in this process")

@@ -22,6 +22,7 @@ from flywheel.bench.scores import success_of
 from flywheel.bench.sitting import due
 from flywheel.bench.staged import solver_of, taker_of
 from flywheel.config import Config, load_config, merge, validated
+from flywheel.maps.apps import with_app_tasks
 from flywheel.maps.tiers.lineup import TIERS, Lineup
 from flywheel.progress import Progress, silent
 from flywheel.rollouts import choose_actor
@@ -190,7 +191,7 @@ def _staged(
     progress: Progress,
 ) -> tuple[Stages, Taker | None]:
     """With the benchmark's and the checkpoint's own settings; and the model, if there is any."""
-    config = _with_its_settings(config, workspace.benches.settings(bench))
+    config = _with_its_settings(with_app_tasks(workspace, config, progress), workspace.benches.settings(bench))
     if not isinstance(model, str | Path | None):
         stages = stack.enter_context(Stages(workspace, config, scope_of(bench), progress))
         return stages, Taker("", lambda: model)

@@ -17,7 +17,9 @@ app = typer.Typer(help="List task templates, and try them on a phone.")
 
 Files = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[FILE]...", help="Task files, folders or `builtin`; else those in the config."),
+    typer.Argument(
+        metavar="[FILE]...", help="Task files, folders, `builtin` or apps=APP; else the config's."
+    ),
 ]
 
 
@@ -30,7 +32,7 @@ def list_(files: Files = None, workspace: Folder = None, json: Json = False) -> 
     from flywheel.task_checks import list_tasks
 
     with opened(workspace, create=False) as space:
-        templates = list_tasks(_config(space, files))
+        templates = list_tasks(_config(space, files), space)
     if json:
         print_json(templates)
         return
@@ -96,9 +98,12 @@ def check(
 
 
 def _config(workspace: "Workspace", files: list[str] | None) -> "Config":
-    config = workspace.config()
-    if files:
-        config = config.model_copy(update={"tasks": config.tasks.model_copy(update={"files": files})})
+    from flywheel.maps.apps import with_files
+
+    apps = [word for word in files or () if word.startswith("apps=")]
+    config = workspace.config(None, apps)
+    if files := [word for word in files or () if word not in apps]:
+        config = with_files(config, files).model_copy(update={"apps": config.apps if apps else ()})
     print_notes(config.tasks.files)
     return config
 

@@ -19,7 +19,7 @@ from flywheel.maps.templates import task_file
 from flywheel.workspace import Workspace
 
 _HEADER = """\
-# Tasks written from an app's map. Edit them freely: only `flywheel map tasks --force` replaces an edited file.
+# Tasks written from an app's map. Edit them freely: only `map tasks --force` replaces an edited file.
 # Each `start` is the launcher, or an app and the taps to one of its pages. An empty tap is skipped.
 """
 
@@ -36,7 +36,7 @@ class MapTasks:
 def write_map_tasks(
     workspace: Workspace, app: str | Path, *, out: Path | None = None, force: bool = False
 ) -> list[MapTasks]:
-    """A file for each of the app's maps. One that was edited, or is not ours, is replaced only with `force`."""
+    """A file for each of the app's maps. Only `force` replaces one that was edited, or is not ours."""
     maps = list(maps_of(workspace, app).values())
     if out and maps[1:]:
         raise InputError(f"{app} has {len(maps)} maps; with --out, name the file of one")

@@ -168,7 +168,7 @@ class _Writer:
 
     def _id(self, kind: str, places: Sequence[Place]) -> str:
         """From the labels, as a new crawl may number the screens otherwise, and the splits go by the id."""
-        names = places[0].names[:-1] + ("any",) if places[1:] else places[0].names
+        names = (*places[0].names[:-1], "any") if places[1:] else places[0].names
         base = name = ".".join([*map(_slug, (self._map.app, *names)), kind])
         while name in self._ids:
             name = f"{base}-{len(self._ids)}"
