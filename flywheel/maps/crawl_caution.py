@@ -7,6 +7,7 @@ from device_farm.screen import Screen
 from flywheel.maps.reading import Item, view_of
 from flywheel.maps.words import asks_to_choose, id_words, says, why_avoided
 
+CHOOSES = "it would make a choice"
 _NEVER = {"switch": "it is a switch", "choice": "it is a choice", "field": "it takes input"}
 _CORNER = 0.15
 
@@ -31,6 +32,6 @@ def why_skipped(item: Item, screen: Screen, avoid: Sequence[str] = ()) -> str:
         is_drawer = max(mapped.center or (1,)) < _CORNER and not view.floats
         return "" if is_drawer else "it has no words that say what it does"
     if asks_to_choose(view.title):
-        return "it would make a choice"
+        return CHOOSES
     is_menu = not view.title and all(other.mapped.kind == "button" for other in view.items)
     return "it would answer a dialog" if view.floats and not is_menu else ""

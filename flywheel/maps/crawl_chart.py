@@ -5,6 +5,7 @@ from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from flywheel.maps.crawl_caution import CHOOSES
 from flywheel.maps.recognise import alike_but_for_title, best, furniture, marks_of
 from flywheel.maps.records import AppMap, MapElement, MapScreen
 from flywheel.maps.words import plain, says
@@ -100,18 +101,18 @@ class Chart:
         found = best(self.screens.values(), marks_of(seen), strict=True) or self._sibling(seen, tap)
         if found is None:
             return None
-        shown = {plain(e.label) for e in seen.elements}
-        known = self.screens[found.id]
-        rows = [e for e in known.elements if e.listed and not e.scrolls]
+        known, shown = self.screens[found.id], {plain(e.label) for e in seen.elements}
         renewed = any(e.listed for e in seen.elements) and not shown & marks_of(known).body
-        if known.title_varies or (rows and renewed):
-            # The last rows in sight may lie just out of it on a smaller phone.
-            spared = rows[len(seen.elements) - 1 :] if not renewed else []
+        if known.title_varies or renewed:
+            # Unless all is new, a row beyond the last that is in sight now may just be out of sight.
+            last = max(
+                (at for at, e in enumerate(known.elements) if e.listed and plain(e.label) in shown), default=0
+            )
             elements = (
                 e
-                if plain(e.label) in shown or (e.scrolls and not renewed) or e in spared
+                if plain(e.label) in shown or (e.listed and at > last and not renewed)
                 else _with(e, fixed=False)
-                for e in known.elements
+                for at, e in enumerate(known.elements)
             )
             self.change(known.id, elements=tuple(elements))
         return known.id
@@ -120,13 +121,16 @@ class Chart:
         """The page that another row of the same list opened, if this is that page with another record."""
         if tap is None or not (row := self.element(tap)).listed:
             return None
-        for id_ in dict.fromkeys(e.leads_to for e in self._rows_like(row, tap.screen)):
-            known = self.screens.get(id_ or "")
-            if known and known.id not in (tap.screen, self.root) and not known.anomaly:
-                others = furniture(s for s in self.screens.values() if s is not known)
-                if alike_but_for_title(marks_of(known), marks_of(seen), others):
-                    self._untitle(known.id, tap.screen)
-                    return known
+        opened = {e.leads_to for e in self._rows_like(row, tap.screen)} - {tap.screen, self.root}
+        shared = furniture(screen for screen in self.screens.values() if screen.id not in opened)
+        for known in self.screens.values():
+            if (
+                known.id in opened
+                and not known.anomaly
+                and alike_but_for_title(marks_of(known), marks_of(seen), shared)
+            ):
+                self._untitle(known.id, tap.screen)
+                return known
         return None
 
     def add(self, seen: MapScreen, tap: Tap | None) -> str:
@@ -145,6 +149,15 @@ class Chart:
         elements = tuple(
             _with(e, aliases=aliases.get(e.label, ()), fixed=e.fixed and not _reads_as_data(e))
             for e in surveyed.elements
+        )
+        # A row that shows its value opens a list of the values, whose ticks the tree may not tell.
+        value = self.element(tap).value if tap else None
+        options = {e.shape for e in elements if e.label == value and e.listed}
+        elements = tuple(
+            _with(e, skipped=CHOOSES)
+            if e.untried and e.shape in options and not says("opens", e.label)
+            else e
+            for e in elements
         )
         self.change(id_, elements=elements, stale=False, anomaly=surveyed.anomaly, floats=surveyed.floats)
         self.change(id_, tab=surveyed.tab, title=surveyed.title)

@@ -23,6 +23,7 @@ _STATES = {"on", "off", "开", "关", "开启", "关闭"}
 _LONGEST = 80
 _HEAD, _BAR, _FOOT = 0.25, 0.14, 0.85
 """Of a screen's height: where a title may lie, where the top bar ends, and where a tab bar begins."""
+_STATUS_BAR, _WIDE = 0.07, 0.6
 _BACKDROP = 0.4
 """What takes touches over this share of the screen is no control."""
 _CUT = 0.7
@@ -96,6 +97,7 @@ class _Reader:
         if not self._all:
             return View()
         found = self._paired([(at, item) for at in self._whole() if (item := self._item(at))])
+        found = self._with_short_lists(found)
         title = next((item for at, item in found if self._is_title(at, item)), None)
         selected = [item for at, item in found if any(self._all[i].selected for i in self._parts[at][:2])]
         tabs = [item.mapped.label for item in selected if self._is_tab(item, found)]
@@ -112,7 +114,7 @@ class _Reader:
         )
 
     def _is_system(self, element: Element) -> bool:
-        in_bar = element.bounds[3] < self._screen.size[1] * 0.07 or self._screen.box(element)[1] > 0.93
+        in_bar = element.bounds[3] < self._screen.size[1] * _STATUS_BAR or self._screen.box(element)[1] > 0.93
         return element.on_keyboard or (element.package == "com.android.systemui" and in_bar)
 
     def _is_control(self, at: int) -> bool:
@@ -129,6 +131,10 @@ class _Reader:
 
     def _height(self, at: int) -> int:
         return self._all[at].bounds[3] - self._all[at].bounds[1]
+
+    def _width(self, at: int) -> float:
+        left, _, right, _ = self._screen.box(self._all[at])
+        return right - left
 
     def _list_of(self, at: int) -> int | None:
         return next((outer for outer in self._around[at] if outer in self._lists), None)
@@ -152,6 +158,7 @@ class _Reader:
         # What is written comes before what a picture is said to be.
         worded = sorted(filter(_words, parts), key=lambda e: not e.text and e is not element)
         lines = list(dict.fromkeys(s.strip() for e in worded for s in _words(e).splitlines() if s.strip()))
+        lines.sort(key=lambda line: len(line) == 1 or line.rstrip("+").isdecimal())  # An initial, or a badge.
         toggle = next((e for e in parts if e.checkable and e.short_id != "design_menu_item_text"), None)
         kind: ElementKind = "button" if at in self._controls else "text"
         label, value = lines[0] if lines else "", lines[1] if lines[1:] else None
@@ -173,7 +180,7 @@ class _Reader:
         is_up = says("up", label or " ".join(id_words(name))) or (
             in_corner and left == 0 and "XCUI" in element.role
         )
-        build = f"{kind} {element.role} {id_words(element.short_id)} {right - left > 0.6}"
+        build = f"{kind} {element.role} {id_words(element.short_id)} {self._width(at) > _WIDE}"
         mapped = MapElement(
             label=name[:_LONGEST],
             kind=kind,
@@ -208,12 +215,22 @@ class _Reader:
                 joined.append((at, item))
         return joined
 
+    def _with_short_lists(self, found: Sequence[tuple[int, Item]]) -> list[tuple[int, Item]]:
+        """Flutter and web pages do not mark a list that fits the screen. Its rows are wide, and alike."""
+        wide = [i for at, i in found if at in self._controls and self._width(at) > _WIDE]
+        rows = [i for i in wide if sum(other.mapped.shape == i.mapped.shape for other in wide) > 1]
+        return [(at, _with(item, listed=True) if item in rows else item) for at, item in found]
+
     def _is_title(self, at: int, item: Item) -> bool:
         _, top, _, bottom = self._all[0].bounds
         end = top + _HEAD * max(bottom - top, self._screen.size[1] / 2)
         is_picture = "Image" in item.element.role or item.element.role == "img"
         is_text = item.mapped.kind == "text" and not is_picture
-        return is_text and not item.mapped.listed and self._all[at].bounds[1] < end
+        # A large title scrolls with the rows, in a list that has no bar above it.
+        holder = self._list_of(at)
+        is_large = holder is not None and self._screen.box(self._all[holder])[1] < _STATUS_BAR
+        is_large = is_large and (item.element.role == "h1" or item.element.short_id.endswith("page_title"))
+        return is_text and (is_large or not item.mapped.listed) and self._all[at].bounds[1] < end
 
     def _is_tab(self, item: Item, found: Sequence[tuple[int, Item]]) -> bool:
         """Tabs stand side by side. A label that scrolls sideways says that it is selected too."""
@@ -228,18 +245,20 @@ def _joined(first: Item, second: Item) -> Item | None:
     one, other = first.mapped, second.mapped
     beside = one.kind == "text" and _level(first.element, second.element)
     if beside and other.kind in ("switch", "choice") and not second.worded:
-        return second._replace(mapped=other.model_copy(update={"label": one.label}), worded=True)
+        return _with(second, label=one.label)._replace(worded=True)
     is_value = _SECOND_LINE.search(second.element.short_id) or (beside and one.listed)
     if other.kind == "text" and one.value is None and one.listed == other.listed and is_value:
-        return first._replace(mapped=one.model_copy(update={"value": other.label}))
+        return _with(first, value=other.label)
     return None
 
 
 def _as_choice(item: Item, chosen: bool) -> Item:
     """Of a list in which one row has a tick."""
-    if item.mapped.kind != "button":
-        return item
-    return item._replace(mapped=item.mapped.model_copy(update={"kind": "choice", "value": _state(chosen)}))
+    return _with(item, kind="choice", value=_state(chosen)) if item.mapped.kind == "button" else item
+
+
+def _with(item: Item, **changes: object) -> Item:
+    return item._replace(mapped=item.mapped.model_copy(update=changes))
 
 
 def _level(one: Element, other: Element) -> bool:

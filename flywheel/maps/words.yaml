@@ -42,6 +42,8 @@ avoid:
 # The start of a title under which a tap on any row makes a choice.
 choosing:
   - (choose|select|pick|move to|add to|share|send to|forward|sort|open with|switch)\b
+  - (wi[-‑]?fi|wlan|internet|bluetooth|pair new device|languages?|region|themes?|fonts?|wallpapers?|.*ringtones?)$
+  - (无线局域网|蓝牙|.*语言|地区|主题|字体|壁纸|.*铃声|.*提示音)$
   - 请?选择|移动到|添加到|分享|发送[到给]|转发|排序|切换
 
 # The rest match a whole label.
@@ -49,7 +51,7 @@ choosing:
 # These only open something. They are tapped in a dialog too, and where an icon has no more than an id.
 opens:
   - (.* )?(settings?|preferences|menu|more|overflow|drawer|options|search|about|help|info|details?|profile|tab)( (icon|button|btn|open))?
-  - (more|ellipsis)[ -](horizontal|vertical)|ellipsis
+  - .+ open|(more|ellipsis)[ -](horizontal|vertical)|ellipsis
   - .{0,4}(设置|详情|简介)|更多|菜单|搜索|关于|帮助
 
 up:
