@@ -72,7 +72,7 @@ class _Rollouts:
         return None if stored is None or pruned_screens(stored) else stored
 
     def phones(self) -> int:
-        return len(self.collector.farm.phones)
+        return self.collector.farm.size
 
     def show(self, played: Sequence[Assessment]) -> None:
         self.stages.metrics.episodes(self._stage, played)

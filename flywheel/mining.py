@@ -85,7 +85,7 @@ def mine(
             learner = stages.policy(checkpoint, config.collect.temperature)
             policy, size = collector.with_takeover(learner), config.collect.group_size
         goal = _Goal(collector, scope, count)
-        tasks_a_batch = max(_FEWEST_TASKS, _TASKS_A_PHONE * len(collector.farm.phones)) // size
+        tasks_a_batch = max(_FEWEST_TASKS, _TASKS_A_PHONE * collector.farm.size) // size
         for number in itertools.count():
             batch = f"{scope}/{number}"
             begun, lacking = bool(workspace.episodes.keys(batch)), goal.lacking()

@@ -130,6 +130,12 @@ class Farm:
         self._meet()
         return {status.name: status.info for status in self._usable() if status.info}
 
+    @property
+    def size(self) -> int:
+        """How many `phones` there are, without fetching their apps."""
+        self._meet()
+        return sum(status.info is not None for status in self._usable(brief=True))
+
     def statuses(self, *, brief: bool = False) -> list[Status]:
         """Of the phones that the command brought, and those that hosts lend. `brief` leaves out apps."""
         if self._membership.failure:
@@ -141,8 +147,7 @@ class Farm:
         self._membership.enrol(roster)
 
     def _usable(self, *, brief: bool = False) -> list[Status]:
-        tags = set(self._membership.member.tags)
-        return [status for status in self.statuses(brief=brief) if not tags or tags & set(status.labels.tags)]
+        return [s for s in self.statuses(brief=brief) if self._membership.member.takes(s.labels)]
 
     def _meet(self) -> None:
         """Wait for the phones to connect. If none can, say so now and not after `patience_s`."""

@@ -94,6 +94,9 @@ class Member:
     lends: bool = False
     """Other commands may use its phones without having registered them."""
 
+    def takes(self, labels: Labels) -> bool:
+        return not self.tags or not set(self.tags).isdisjoint(labels.tags)
+
 
 @dataclass(frozen=True)
 class Request:

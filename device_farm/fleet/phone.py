@@ -107,8 +107,7 @@ class Phone:
             self.kind = (made, self.slot.labels.tags, self.slot.labels.max_risk, self.owners, self.lent)
 
     def serves(self, member: Member) -> bool:
-        tagged = not member.tags or not set(member.tags).isdisjoint(self.slot.labels.tags)
-        return tagged and (self.lent or member.id in self.owners)
+        return member.takes(self.slot.labels) and (self.lent or member.id in self.owners)
 
     def suits(self, member: Member, needs: Needs) -> bool:
         return (

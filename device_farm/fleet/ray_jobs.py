@@ -8,8 +8,10 @@ import asyncio
 import json
 import shlex
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection, HTTPException
+from typing import Any
 
 from device_farm.errors import DeviceError
 from device_farm.fleet.head import control_client
@@ -36,9 +38,7 @@ def stop(node: Node, name: str) -> None:
 
 def ending(node: Node, name: str) -> str | None:
     """What Ray says of a job that has ended; None while it has not."""
-    from ray.dashboard.modules.job.common import JobInfoStorageClient
-
-    job = asyncio.run(JobInfoStorageClient(control_client(node.address)).get_info(name))
+    job = _read(node, lambda records: records.get_info(name))
     return (job.message or str(job.status)) if job and job.status.is_terminal() else None
 
 
@@ -54,14 +54,21 @@ def stop_all(node: Node) -> list[str]:
 
 
 def _running(node: Node) -> list[str]:
-    from ray.dashboard.modules.job.common import JobInfoStorageClient
-
-    jobs = asyncio.run(JobInfoStorageClient(control_client(node.address)).get_all_jobs())
+    jobs = _read(node, lambda records: records.get_all_jobs())
     return [
         name
         for name, job in jobs.items()
         if not job.status.is_terminal() and (node.role != "joined" or job.driver_node_id == node.id)
     ]
+
+
+def _read(node: Node, question: Callable[[Any], Any]) -> Any:
+    """Ray's records answer only coroutines, and the caller's thread may have a loop, as a notebook's does."""
+    from ray.dashboard.modules.job.common import JobInfoStorageClient
+
+    records = JobInfoStorageClient(control_client(node.address))
+    with ThreadPoolExecutor(1) as aside:
+        return aside.submit(asyncio.run, question(records)).result()
 
 
 def _post(node: Node, path: str, request: object) -> None:

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import secrets
@@ -11,6 +12,8 @@ import pytest
 
 from device_farm.fleet.machine import machine_node, using_machine_node
 from device_farm.fleet.state import token
+from flywheel.jobs import submit_job
+from flywheel.workspace import Workspace
 from tests.processes import eventually, family, listening_addresses, living
 
 FLYWHEEL = [sys.executable, "-m", "flywheel"]
@@ -77,7 +80,11 @@ def test_job_outlives_its_submitter_and_its_record_outlives_the_cluster(flywheel
 
 
 def test_job_that_went_down_with_its_cluster_is_listed_as_failed(flywheel, spare_ports):
-    flywheel("jobs", "submit", "sim", "serve", "--port", spare_ports(1))
+    async def as_in_a_notebook():
+        with Workspace() as workspace:
+            submit_job(workspace, ["sim", "serve", "--port", str(spare_ports(1))])
+
+    asyncio.run(as_in_a_notebook())
     machine_node().kill()
     eventually(lambda: statuses(flywheel) == [("failed", None)])
     assert "went down" in flywheel("jobs", "logs")

@@ -51,7 +51,7 @@ def write_suite(folder):
 class OnePhone:
     def __init__(self):
         self.phone, self.played = VirtualPhone(), []
-        self.phones = {"one": self.phone.info()}
+        self.phones, self.size = {"one": self.phone.info()}, 1
 
     def require(self, task):
         pass
