@@ -109,8 +109,8 @@ def _csv_cells(path: Path, too_large: str, columns: _Columns) -> _Cells:
         if (known := columns.known(row)) >= columns.required
     ]
     if not headers:
-        for at, line in top:
-            for name in re.split("[,;\t]", line[:1000].strip()):
+        for at, written in top:
+            for name in re.split("[,;\t]", written[:1000].strip()):
                 if (meant := columns.misspelt(name)) in columns.required:
                     raise InputError(f"{path}:{at + 1}: unknown column {name!r}; did you mean {meant!r}?")
         needed = " and ".join(sorted(columns.required))

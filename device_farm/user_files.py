@@ -12,6 +12,17 @@ _SPACE = re.compile(r"[\s\ufeff]*")
 _LONE_SURROGATE = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))", re.IGNORECASE)
 
 
+def user_path(name: str | Path) -> Path:
+    """With `~` expanded. Raises InputError where even asking whether it exists would fail."""
+    try:
+        (path := Path(name).expanduser()).exists()
+    except RuntimeError as error:
+        raise InputError(f"{name}: there is no such user; your own home folder is ~/") from error
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}") from error
+    return path
+
+
 def read_at_most(path: Path, limit: int, too_large: str) -> bytes:
     """Raises InputError for a file that cannot be read, and with `too_large` for one over `limit` bytes."""
     try:

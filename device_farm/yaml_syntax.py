@@ -52,7 +52,7 @@ class _Loader(yaml.CSafeLoader):
 _Loader.add_implicit_resolver(f"{_TAG}null", re.compile(r"^(?:~|null|)$"), ["~", "n", ""])
 _Loader.add_implicit_resolver(f"{_TAG}merge", re.compile(r"^<<$"), ["<"])
 for _kind in ("bool", "int", "float", "timestamp"):
-    _Loader.add_constructor(f"{_TAG}{_kind}", _Loader.construct_yaml_str)
+    _Loader.add_constructor(f"{_TAG}{_kind}", _Loader.construct_yaml_str)  # type: ignore[type-var]
 
 
 class Dumper(yaml.SafeDumper):
@@ -148,7 +148,7 @@ def _inspect(
             if key:
                 _check_key(key, keys, lines)
                 values += 1 + len(key.value) // _CHARACTERS_TO_A_VALUE
-            _check_text(child, lines, bool(key) and key.start_mark.line == child.start_mark.line)
+            _check_text(child, lines, key is not None and key.start_mark.line == child.start_mark.line)
             more, below = _inspect(child, depth + 1, lines, seen)
             values, levels = values + more, max(levels, below)
             if values > MAX_VALUES:

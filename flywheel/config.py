@@ -25,6 +25,7 @@ from anomaly_taxonomy.records import Derivation
 from anomaly_taxonomy.taxonomy import causes
 from device_farm.errors import InputError
 from device_farm.tasks.files import BUILTIN, is_builtin
+from device_farm.user_files import user_path
 from device_farm.versions import Versioned
 from device_farm.yaml_files import Many, Schema, Word, explain, parse_yaml, read_yaml, suggest
 from flywheel.bench.settings import BenchSettings
@@ -221,7 +222,7 @@ def load_config(
     if source in presets and not Path(source).is_file():
         given = {"preset": source}
     elif source is not None:
-        given = _from_file(Path(source).expanduser(), presets)
+        given = _from_file(user_path(source), presets)
     for override in overrides:
         given = merge(given, _from_override(override), Config)
     preset = given.get("preset", "auto")
@@ -259,9 +260,7 @@ def _from_file(path: Path, presets: list[str]) -> dict[str, Any]:
     paths: dict[str, Any] = {"tasks": {}, "model": absolute_paths(checked.model, path.parent)}
     if "files" in checked.tasks.model_fields_set:
         names = checked.tasks.files
-        paths["tasks"]["files"] = [
-            n if is_builtin(n) else str(path.parent / Path(n).expanduser()) for n in names
-        ]
+        paths["tasks"]["files"] = [n if is_builtin(n) else str(path.parent / user_path(n)) for n in names]
     return merge(given, paths, Config)
 
 
@@ -269,7 +268,7 @@ def absolute_paths(model: ModelSettings, folder: Path) -> dict[str, Any]:
     """Those of its settings that are paths, as seen from `folder`. A hub's name is none."""
 
     def absolute(name: str | Path) -> str:
-        return os.path.normpath(folder.absolute() / Path(name).expanduser())
+        return os.path.normpath(folder.absolute() / user_path(name))
 
     paths: dict[str, Any] = {}
     if model.pretrained and Path(absolute(model.pretrained)).is_dir():

@@ -10,6 +10,7 @@ from anomaly_taxonomy.assess import Assessment
 from device_farm.errors import InputError
 from device_farm.store.atomic import new_folder
 from device_farm.store.disk import require_room
+from device_farm.user_files import user_path
 from flywheel.config import Config
 from flywheel.progress import Progress, silent
 from flywheel.runs import alone_in
@@ -78,9 +79,9 @@ def import_data(
     takes files whose names suggest a test split.
     """
     spoken = load_dialect(DialectSettings(name=dialect)) if dialect else None
-    folder = Path(images).expanduser() if images else None
+    folder = user_path(images) if images else None
     sources = [
-        Source(Path(os.path.normpath(Path(path).expanduser().absolute())), folder, spoken, as_train)
+        Source(Path(os.path.normpath(user_path(path).absolute())), folder, spoken, as_train)
         for path in ([paths] if isinstance(paths, str | Path) else paths)
     ]
     files = [(source, file) for source in sources for file in source.files()]
@@ -155,7 +156,7 @@ def export_data(
     progress: Progress = silent,
 ) -> ExportResult:
     """The samples under a scope, or all, in the config's dialect."""
-    folder, dialect = Path(out).expanduser().resolve(), load_dialect(config.model.dialect)
+    folder, dialect = user_path(out).resolve(), load_dialect(config.model.dialect)
     if folder.exists():
         raise InputError(f"{out} exists already; name a new folder")
     pool = Samples(workspace, dialect, None if samples is None else [samples])

@@ -15,6 +15,7 @@ from anomaly_taxonomy.teacher import TEACHER
 from device_farm.errors import InputError
 from device_farm.store.atomic import write_file
 from device_farm.tables import JSON_LINES, TABLES, read_table
+from device_farm.user_files import user_path
 from device_farm.versions import require_readable
 from flywheel.filters import require_known
 from flywheel.labels import Decision, Labels, Stale, Standing, require_seen
@@ -142,7 +143,7 @@ class _Outdated(InputError):
 
 
 def _sheet(path: str | Path, suffixes: tuple[str, ...]) -> Path:
-    if (path := Path(path).expanduser()).suffix.lower() not in suffixes:
+    if (path := user_path(path)).suffix.lower() not in suffixes:
         raise InputError(f'{path}: name it .csv or .jsonl; in Excel, save a sheet as "CSV UTF-8"')
     return path
 

@@ -42,7 +42,7 @@ def read_capture(path: Path) -> Screen:
             raise ValueError(
                 "a shell rewrote this PNG as text; take it with `adb exec-out`, outside PowerShell"
             )
-        return (ios_tree if _IOS.search(narrow) else android_tree).read_tree(data)
+        return ios_tree.read_tree(data) if _IOS.search(narrow) else android_tree.read_tree(data)
     except ValueError as error:
         raise InputError(
             f"{path}: {error}. Give a whole PNG, JPEG, `uiautomator dump` or WebDriverAgent `/source`."

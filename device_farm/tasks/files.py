@@ -14,6 +14,7 @@ from device_farm.tasks.foreign.phoneshell import PhoneshellFile
 from device_farm.tasks.hooks import locate
 from device_farm.tasks.schema import TaskFile
 from device_farm.tasks.template import Template
+from device_farm.user_files import user_path
 from device_farm.yaml_files import SUFFIXES, Schema, explain, place_in, read_yaml, yaml_named
 from device_farm.yaml_syntax import MAX_DEPTH
 
@@ -50,9 +51,7 @@ def is_builtin(source: str | Path) -> bool:
 
 
 def _files(source: str | Path) -> list[Path]:
-    path = (
-        _BUILTIN_FOLDER / str(source)[len(BUILTIN) + 1 :] if is_builtin(source) else Path(source).expanduser()
-    )
+    path = _BUILTIN_FOLDER / str(source)[len(BUILTIN) + 1 :] if is_builtin(source) else user_path(source)
     if not path.is_dir():
         return [path]
     visible = (file for file in path.iterdir() if not file.name.startswith("."))

@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError, model_validator
 from device_farm.errors import InputError
 from device_farm.store.atomic import write_file
 from device_farm.tasks.task import Task, chores_on
-from device_farm.user_files import read_json
+from device_farm.user_files import read_json, user_path
 from device_farm.versions import require_readable
 from device_farm.yaml_files import Schema, explain
 from flywheel.bench.portable import Code, body_of, files_called, sha256
@@ -94,7 +94,7 @@ def export_round(
         "tasks": [body_of(entry.task) for entry in round_.entries],
         "code": round_.code,
     }
-    if (path := Path(file).expanduser()).is_dir():
+    if (path := user_path(file)).is_dir():
         raise InputError(f"{file} is a folder; name a file, such as {path / 'round.json'}")
     write_file(path, f"{json.dumps(content, indent=1, ensure_ascii=False)}\n".encode())
     return round_.hash
@@ -103,7 +103,7 @@ def export_round(
 def read_round(file: str | Path) -> Round:
     """It runs nothing. Raises InputError for a file that is not a round, or that was edited."""
     too_large = f"{file} is over {_MOST_MB} MB, which no round is"
-    match list(islice(read_json(Path(file).expanduser(), _MOST_MB * 10**6, too_large), 2)):
+    match list(islice(read_json(user_path(file), _MOST_MB * 10**6, too_large), 2)):
         case [(_, dict() as given)] if given.get("format") == FORMAT:
             require_readable(file, given.get("version"), VERSION)
         case _:

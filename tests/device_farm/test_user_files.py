@@ -102,6 +102,14 @@ def test_a_missing_or_empty_task_file_is_named(tmp_path, name):
         (tmp_path / name).touch()
 
 
+@pytest.mark.parametrize(
+    ("name", "message"), [("~no-one/a.yaml", "no such user"), ("a" * 300, "too long")], ids=range(2)
+)
+def test_an_impossible_path_is_an_input_error(name, message):
+    with pytest.raises(InputError, match=message):
+        load_templates([name])
+
+
 def test_a_folder_is_no_file(tmp_path):
     for read in (documents, read_capture, lambda path: read_table(path, Row)):
         with pytest.raises(InputError, match="Is a directory"):

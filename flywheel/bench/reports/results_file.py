@@ -115,9 +115,9 @@ def read_results(path: Path) -> list[Trial]:
     if not trials:
         raise InputError(f"{path} holds no runs")
     known = {field.alias or name for name, field in _Row.model_fields.items()}
-    for key in sorted(keys - known):
-        if near := difflib.get_close_matches(key, known - keys, 1, TYPO):
-            _log.warning(f"{path}: the key {key!r} is passed over; did you mean {near[0]!r}?")
+    for other in sorted(keys - known):
+        if near := difflib.get_close_matches(other, known - keys, 1, TYPO):
+            _log.warning(f"{path}: the key {other!r} is passed over; did you mean {near[0]!r}?")
     if replaced:
         _log.warning(f"{path}: {replaced} runs are replaced by later ones; to keep all, number each `trial`")
     return list(trials.values())

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from device_farm.errors import InputError
 from device_farm.tables import JSON_LINES
+from device_farm.user_files import user_path
 from device_farm.yaml_files import suggest
 from flywheel.bench.reports.results_file import read_results, sole_instances
 from flywheel.bench.trials import Trial
@@ -82,7 +83,7 @@ def split_by_phone(trials: Sequence[Trial]) -> Sequence[Trial]:
 
 
 def _read(source: str, folder: str | Path | None) -> tuple[str, list[Trial]]:
-    path = Path(source).expanduser()
+    path = user_path(source)
     if path.is_file() or path.suffix.lower() in (".json", *JSON_LINES) or len(path.parts) > 1:
         return path.name, read_results(path)
 
