@@ -25,6 +25,9 @@ from flywheel.jobs import job_log, list_jobs, stop_job, submit_job
 from flywheel.join import join_cluster
 from flywheel.label_sheets import export_labels, import_labels
 from flywheel.labels import Label, label_episode, undo_label
+from flywheel.maps.drawing import draw_map
+from flywheel.maps.files import find_map, list_maps
+from flywheel.maps.going import go_to_screen
 from flywheel.maps.task_files import write_map_tasks
 from flywheel.maps.tiers.session import open_session
 from flywheel.mining import mine
@@ -88,16 +91,19 @@ __all__ = [
     "compare",
     "coverage",
     "device_states",
+    "draw_map",
     "dry_run",
     "evolve_bench",
     "export_data",
     "export_labels",
     "export_model",
     "export_round",
+    "find_map",
     "fit_scale",
     "get_case",
     "get_episode",
     "get_screen",
+    "go_to_screen",
     "import_data",
     "import_labels",
     "import_round",
@@ -111,6 +117,7 @@ __all__ = [
     "list_episodes",
     "list_failures",
     "list_jobs",
+    "list_maps",
     "list_models",
     "list_quirks",
     "list_rounds",
