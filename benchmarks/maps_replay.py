@@ -1,9 +1,9 @@
 """Replay by label beside blind coordinates, through the real adb server, on phones that answer at once.
 
-Each virtual app is mapped at 1080×2400. A trial starts on a random screen of it, or on the launcher, and names
-another at random; it lands if the phone's own state then has that page on top. In the `changed` condition the
-phone is 720×1280, every page's rows and every list are shuffled anew for each trial, and an obstacle of any
-kind and wording comes up after a random number of inputs.
+Each virtual app is mapped at 1080×2400, in this process. A trial starts on a random screen of it, or on the
+launcher, and names another at random; it lands if the phone's own state then has that page on top. In the
+`changed` condition the phone is 720×1280, every page's rows and every list are shuffled anew for each trial,
+and an obstacle of any kind and wording comes up after a random number of inputs.
 
 Blind replay is PhoneCLI's: stop the app, open it, and send the recorded swipes and taps, each with its wait.
 It is given more than PhoneCLI has: its points are scaled to the screen, its waits pass for the phone without

@@ -46,18 +46,19 @@ def rejoined(old: AppMap, new: AppMap, broken: Edge) -> AppMap:
     if not way:
         return _with(old, new.screens)
     door, aliases = way[-1], _aliases(old.by_id[broken.source], broken.label)
+    leads_there = any(edge.to == broken.to for edge, _ in links(new, new.by_id[broken.source]))
+
+    def row(id_: str, element: MapElement) -> MapElement:
+        if (id_, element.label) == door[:2]:
+            return element.model_copy(update={"aliases": element.aliases or aliases})
+        return element.model_copy(update={"aliases": ()}) if (id_, element.label) == broken[:2] else element
 
     def mended(screen: MapScreen) -> MapScreen:
-        leads_there = any(edge.to == broken.to for edge, _ in links(new, new.by_id[broken.source]))
-        if screen.id == broken.to and screen.back == broken.source and not leads_there:
-            return screen.model_copy(update={"back": door.source})
-        if screen.id != door.source:
-            return screen
-        elements = (
-            e.model_copy(update={"aliases": e.aliases or aliases}) if e.label == door.label else e
-            for e in screen.elements
+        has_moved = (screen.id, screen.back) == (broken.to, broken.source) and not leads_there
+        elements = tuple(row(screen.id, element) for element in screen.elements)
+        return screen.model_copy(
+            update={"back": door.source if has_moved else screen.back, "elements": elements}
         )
-        return screen.model_copy(update={"elements": tuple(elements)})
 
     return _with(old, map(mended, new.screens))
 

@@ -26,7 +26,7 @@ class Search:
         own = next((e for e in rows if e.label == edge.label), None)
         self._row = own or rows[0].model_copy(update={"label": edge.label, "fixed": False})
         others = [e for e in rows if e is not own and e.label not in ruled_out and not exact]
-        self._rows = [self._row, *others]
+        self.rows = [self._row, *others]
         self.is_content = not self._row.fixed
         self.kinds = ("button",) if self._row.shape else ("button", "text")
         """Another program's map may name a label that lies on a control, and not in it."""
@@ -36,7 +36,7 @@ class Search:
 
     def item(self, screen: Screen) -> Item | None:
         """It may have become a switch, or the like."""
-        for row in self._rows:
+        for row in self.rows:
             item = find_item(row, screen) or (None if self.is_content else _flipping(row, screen))
             if item:
                 self.label = row.label

@@ -1,12 +1,14 @@
-"""The ways through a map, and the shortest of them to a goal."""
+"""The ways through a map, the shortest of them to a goal, and how one can end."""
 
 import heapq
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from itertools import count
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from flywheel.maps.records import AppMap, MapElement, MapScreen
+
+Fault = Literal["missing", "changed", "dead", "astray", "content", "guard", "anomaly", "lost"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,34 @@ class Edge(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.source} > {'Back' if self.label is None else repr(self.label)} > {self.to}"
+
+
+@dataclass(frozen=True)
+class Broken:
+    """Why an edge, or the whole way, cannot be taken."""
+
+    kind: Fault
+    reason: str
+    edge: Edge | None = None
+    anomaly: str | None = None
+
+    @property
+    def stale(self) -> bool:
+        """The app may have changed since it was mapped."""
+        return self.kind in ("missing", "changed", "dead", "astray")
+
+    def __str__(self) -> str:
+        return f"{self.edge}: {self.reason}" if self.edge else self.reason
+
+
+@dataclass(frozen=True)
+class Arrived:
+    screen: MapScreen
+
+
+@dataclass(frozen=True)
+class Restart:
+    """Stop the app and open it. No `Action` does that, so only a walk that `may_restart` asks for it."""
 
 
 class Way(NamedTuple):
