@@ -1,4 +1,4 @@
-"""The cheapest tier: goes where a part is routed, finds its row, does its deeds, and checks each on the screen."""
+"""The cheapest tier: goes where a part is routed, finds its row, does its deeds, and checks each."""
 
 from collections.abc import Callable, Generator, Iterator
 from typing import NamedTuple, TypeVar
@@ -44,7 +44,9 @@ class ByMap:
                 return Reached(f"The map went to {place}, and cannot do the rest")
             values = {}
             for deed in part.deeds:
-                if value := (yield from self._do(deed, place, goal)):
+                if deed.verb == "type":
+                    yield from self._type(deed, place)
+                elif value := (yield from self._do(deed, place, goal)):
                     values[deed.element.label] = value
         except _Short as short:
             return Reached(str(short))
@@ -73,6 +75,8 @@ class ByMap:
         navigator, start = Navigator(place.app_map, self._detector), len(self._now().steps)
         while isinstance(step := navigator.next_step(goal, since(self._now(), start)), Target):
             yield step.action
+            if step.action.app and (refusal := self._now().steps[-1].response):
+                return refusal
         return "" if isinstance(step, Arrived) else str(step)
 
     def _row(self, record: Place, holder: Place) -> Moves[str]:
@@ -120,10 +124,27 @@ class ByMap:
                     break
         return look()
 
+    def _type(self, deed: Deed, place: Place) -> Moves[None]:
+        screen = self._now().screen
+        if field := find_item(deed.element, screen):
+            at = screen.touch(field.element).action
+            yield Action("type", at.x, at.y, text=deed.text, clear=bool(field.element.text))
+        screen = self._now().screen
+        holds = any(e.editable and e.text == deed.text for e in screen.elements or ())
+        if holds and place.confirm and (button := find_item(place.confirm, screen)):
+            yield screen.touch(button.element).action
+            screen = self._now().screen
+            if any(deed.text in e.text and not e.editable for e in screen.elements or ()):
+                return
+        raise _Short(f"The map went to {place}, and did not see the new text take effect")
+
     def _do(self, deed: Deed, place: Place, goal: Goal) -> Moves[str]:
         label = deed.element.label
 
         def look() -> Item | None:
+            if deed.verb == "read" and deed.element.kind == "choice":
+                chosen = (i for i in view_of(self._now().screen).items if i.mapped.kind == "choice")
+                return next((item for item in chosen if item.mapped.value == "on"), None)
             return find_item(deed.element, self._now().screen)
 
         while True:
@@ -131,8 +152,10 @@ class ByMap:
                 yield from self._go(place, goal)
             if not (item := (yield from self._scan(look))) or not item.mapped.value:
                 raise _Short(f"The map went to {place}, which does not show {label}")
-            if deed.verb in ("read", item.mapped.value):
-                return item.mapped.value if deed.verb == "read" else ""
+            if deed.verb == "read":
+                return item.mapped.label if deed.element.kind == "choice" else item.mapped.value
+            if item.mapped.value == deed.verb:
+                return ""
             expected = len(self._now().steps) + 1
             yield self._now().screen.touch(item.element).action
             interrupted = len(self._now().steps) > expected

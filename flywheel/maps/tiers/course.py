@@ -127,11 +127,13 @@ class Course:
                     yield self._by_map(next(moves))
             except StopIteration as stop:
                 reached = stop.value
+            if not any(locate(place.app_map, self._now().screen) for place in part.places):
+                start = self.at  # Steps that led nowhere would only mislead a model.
         if reached.shortfall:
             end = self._hand_off("TASK_CANT_FULFILLED", f"{reached.shortfall}. {_NO_MODEL}")
         else:
             end = self._by_map(Action("answer", text=reached.answer) if reached.answer else Action("done"))
-            unproven = any(one.by_model for one in self.parts)
+            unproven = any(one.unproven for one in self.parts)
             if not (to_check and unproven and self._is_doubted(to_check, end)):
                 return end
         for model in self._means.models:

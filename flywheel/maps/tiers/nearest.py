@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+from flywheel.maps.records import MapElement
 from flywheel.maps.tiers.places import Place
 from flywheel.maps.tiers.words import Found, Words
 
@@ -41,25 +42,27 @@ def _score(words: Words, place: Place, asks: bool) -> float:
         for name in one.names:
             weigh(name, makes=one is place and not asks)
     own = [e for e in place.screen.elements if e.fixed and (asks or not e.leads_to)]
-    # Fields and choices have such common words that they only tell one screen from another.
-    for common in (False, True):
-        for element in own if weights or not common else ():
-            if (element.kind in ("field", "choice")) == common:
-                for name in (element.label, *element.aliases):
-                    weigh(name, makes=element.kind == "button" and not asks)
+    for element in sorted(own, key=_is_common):
+        if weights or not _is_common(element):
+            for name in (element.label, *element.aliases):
+                weigh(name, makes=element.kind == "button" and not asks)
     return round(sum(weights.values()), 3)
 
 
+def _is_common(element: MapElement) -> bool:
+    """Fields and choices have such common words that they only add to other evidence."""
+    return element.kind in ("field", "choice")
+
+
 def _matches(words: Words, label: str, makes: bool) -> dict[int, float]:
-    """The request's words that are the label's, if they are half of it. Each weighs the share that they are."""
+    """The request's words in the label, if they are half of it. Each weighs the share that they are."""
     if whole := words.each([label]):
         return dict.fromkeys(whole[0] - words.say("filler") or whole[0], 1.0)
     theirs, making = _telling(label)
     found = {at[0]: 1.0 for stem in theirs if (at := [i for i, s in enumerate(words.stems) if s == stem])}
     count = len(found)
-    if makes and making and not any(stem in words.stems for stem in making) and (new := words.say("new")):
-        if found:
-            found[min(new)], count = _SYNONYM, count + len(making)
+    if makes and found and making and set(making).isdisjoint(words.stems) and (new := words.say("new")):
+        found[min(new)], count = _SYNONYM, count + len(making)
     share = count / len(theirs) if theirs else 0
     return {at: weight * share for at, weight in found.items()} if share >= 0.5 else {}
 

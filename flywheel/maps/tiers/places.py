@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from flywheel.maps.records import AppMap, MapElement, MapScreen
-from flywheel.maps.tiers.words import is_a
+from flywheel.maps.tiers.words import Words, is_a
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,15 +36,21 @@ class Place:
 
     @cached_property
     def names(self) -> list[str]:
-        if self.is_record:
-            return list(self.screen.aliases)
+        if self.is_record and self.parent:
+            # Beside New event, the rows are events.
+            buttons = (Words(e.label) for e in self.parent.screen.elements if e.fixed and e.leads_to)
+            kinds = [label.between(label.all - new) for label in buttons if 0 in (new := label.say("new"))]
+            return [*self.screen.aliases, *filter(None, kinds)]
         doors = [name for door in self.doors for name in (door.label, *door.aliases)]
         app = [] if self.parent else [self.app_map.app]
         return [name for name in (*app, *doors, self.screen.title, *self.screen.aliases) if name]
 
     @cached_property
-    def needs_confirming(self) -> bool:
-        return any(e.kind == "button" and is_a("confirm", e.label) for e in self.screen.elements)
+    def confirm(self) -> MapElement | None:
+        """The button without which no change here counts."""
+        return next(
+            (e for e in self.screen.elements if e.kind == "button" and is_a("confirm", e.label)), None
+        )
 
     def __str__(self) -> str:
         return " > ".join("(a row)" if place.is_record else place.names[0] for place in self.way)
@@ -52,10 +58,11 @@ class Place:
 
 @dataclass(frozen=True)
 class Deed:
-    """What the map does to an element, on arriving. A choice is made by turning it `on`."""
+    """What the map does on arriving. Turning a choice `on` makes it; reading any gives the one made."""
 
-    verb: Literal["on", "off", "read"]
+    verb: Literal["on", "off", "read", "type"]
     element: MapElement
+    text: str = ""
 
 
 @dataclass(frozen=True)
@@ -70,8 +77,8 @@ class Part:
     deeds: tuple[Deed, ...] = ()
     row: str = ""
     """What the row must say, for it to be whole."""
-    by_model: bool = False
-    """A model routed it, so being whole is only that model's opinion."""
+    unproven: bool = False
+    """Being whole is an opinion: that of a model, or that some words are the very text to type."""
 
 
 def places_of(app_map: AppMap) -> list[Place]:

@@ -15,16 +15,19 @@ from flywheel.maps.tiers.words import Words
 
 _CHARACTERS = 8000
 _MOST_LABELS = 20
-_ROUTE = """You plan a request to a phone. A program can reach the numbered screens below by itself. There it can \
-turn one switch on or off, pick one choice, or read one value. An agent that sees the screen does all the rest.
+_ROUTE = """\
+You plan a request to a phone. A program can reach the numbered screens below by itself. There it can \
+turn one switch on or off, pick one choice, or read one value. An agent that sees the screen does all \
+the rest.
 
-Give one part for each app that the request needs, in order, and more only where the program can do each alone. \
-For each part, say what it must do in the user's language, keeping every name, number and condition. Name the \
-screen from which least is left to do, or null if none helps. Set `whole` only if reaching that screen, and the \
-`deed` if there is one, leaves nothing of the part undone."""
-_CHECK = """Someone gave a phone a request, and an agent says that it has finished. From the last screen, and the \
-agent's answer if it gave one, decide whether the request has been carried out. Say `unclear` if this screen \
-cannot show that."""
+Give one part for each app that the request needs, in order, and more only where the program can do each \
+alone. For each part, say what it must do in the user's language, keeping every name, number and \
+condition. Name the screen from which least is left to do, or null if none helps. Set `whole` only if \
+reaching that screen, and the `deed` if there is one, leaves nothing of the part undone."""
+_CHECK = """\
+Someone gave a phone a request, and an agent says that it has finished. From the last screen, and the \
+agent's answer if it gave one, decide whether the request has been carried out. Say `unclear` if this \
+screen cannot show that."""
 
 
 class _Part(BaseModel):
@@ -74,7 +77,7 @@ def _vetted(said: _Part, text: str, request: Words, place: Place | None, hedged:
     if hedged or not said.whole or (place.record and not request.find([said.row])):
         return begun
     if said.deed is None:
-        return Part(text, (place,), True, (), said.row, by_model=True) if request.say("open") else begun
+        return Part(text, (place,), True, (), said.row, unproven=True) if request.say("open") else begun
     kinds = {"choose": ("choice",), "read": ("switch", "text", "button")}.get(said.deed, ("switch",))
     element = next((e for e in place.screen.elements if e.label == said.label and e.kind in kinds), None)
     if element is None:
@@ -82,14 +85,14 @@ def _vetted(said: _Part, text: str, request: Words, place: Place | None, hedged:
     if said.deed != "read":
         rest = request.all - request.find([element.label])
         contradicted = said.deed != "choose" and asked_state(request, rest) not in (None, said.deed)
-        if contradicted or place.needs_confirming or 0 in request.say("ask"):
+        if contradicted or place.confirm or 0 in request.say("ask"):
             return begun
     deed = Deed("on" if said.deed == "choose" else said.deed, element)
-    return Part(text, (place,), True, (deed,), said.row, by_model=True)
+    return Part(text, (place,), True, (deed,), said.row, unproven=True)
 
 
 def _catalogue(request: Words, places: Sequence[Place]) -> tuple[dict[int | None, Place], list[str]]:
-    """As many screens as fit: those that share most words with the request, then the nearest to an app's start."""
+    """As many screens as fit: those that share most words with the request, then the shallowest."""
 
     def remoteness(place: Place) -> tuple[int, int]:
         labels = [*place.names, *(element.label for element in place.screen.elements if element.fixed)]

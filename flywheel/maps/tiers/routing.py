@@ -13,10 +13,13 @@ _JOINT = re.compile(
     r"(?:[,;，；。]\s*|\.\s+|\s+|(?=然后|并且|接着))(?:(?:and|then|also|然后|并且|接着|再|并)(?![a-z])\s*)+|[,;，；。]\s*|\.\s+|并|和",
     re.IGNORECASE,
 )
-_THEN = re.compile(r"then|然后|接着|再", re.IGNORECASE)
+_THEN = re.compile(r"\bthen\b|然后|接着|(?<=[,，;；])再", re.IGNORECASE)
 # What is to be written down is no part of the command, whatever it says.
 _DICTATED = re.compile(
-    r'"[^"]*"|“[^”]*”|「[^」]*」|(?:[:：](?!\d)|\b(?:that says|saying|titled|called|named)\b|内容是).*?(?=[,，;] ?(?:and )?then\b|，然后|$)',
+    r'"[^"]*"|“[^”]*”|「[^」]*」'
+    r"|(?:[:：](?!\d)|\b(?:that says|saying|titled|called|named"
+    r"|(?:remind|tell|ask) (?:\w+ ){1,2}(?:to|that))\b"
+    r"|内容是|提醒我|告诉(?!我)).*?(?=[,，;] ?(?:and )?then\b|，然后|$)",
     re.IGNORECASE | re.DOTALL,
 )
 _MOST_CLAUSES = 12
@@ -76,14 +79,16 @@ class Router:
         return parts or None
 
     def _by_app(self, request: str, spans: Sequence[tuple[int, int]]) -> list[list[tuple[int, int]]]:
-        """A clause begins a new part after "then", or if it is a command of its own; and only in another app."""
+        """A clause about another app begins a part, after "then" or if it is a command of its own."""
         groups = [[spans[0]]]
         for span in spans[1:]:
             clause, joint = request[slice(*span)], request[groups[-1][-1][1] : span[0]]
             before, now = self._app(_text(request, groups[-1])), self._app(clause)
-            exact = read_exactly(clause, [clause], self.places)
-            own = exact and not exact.row and re.search(r"\w", joint)
-            if before != now and (_THEN.search(joint) or (before and own)):
+            exact = [self._exactly(request, one) for one in (groups[-1], [span])]
+            # Where an app is not known, the model might be parted from the rest of its own work.
+            apart = before != now and (any(exact) or (before and now))
+            own = exact[1] and not exact[1][0].row and before and re.search(r"\w", joint)
+            if apart and (own or _THEN.search(joint)):
                 groups.append([])
             groups[-1].append(span)
         return groups
@@ -92,7 +97,9 @@ class Router:
         return next((place.app_map.package for place in self._roughly(text).places), None)
 
     def _roughly(self, text: str) -> Part:
-        return Part(text, nearest(Words(_command(text)), self.places))
+        """It begins where its first step does."""
+        first = _THEN.split(_command(text))[0]
+        return Part(text, nearest(Words(first), self.places))
 
 
 def _command(request: str) -> str:

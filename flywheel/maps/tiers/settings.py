@@ -11,7 +11,7 @@ from training.dialects.settings import DialectSettings
 
 class TierSettings(Schema):
     model: str | None = Field(None, min_length=1)
-    """The local model: a checkpoint or a run. Else the server's, the pretrained one, or the newest run's best."""
+    """The local model: a checkpoint or a run. Else the config's, or the newest run's best."""
     cloud: Endpoint | None = None
     """The model of last resort. It is shown the request and the screens."""
     use_cloud: bool = False

@@ -14,7 +14,8 @@ Found = frozenset[int]
 """Some words of a text, by their places."""
 
 _WORD = re.compile(r"[\u3400-\u9fff&]|[^\W\u3400-\u9fff]+(?:[:.'’@][^\W\u3400-\u9fff]+)*")
-_ENDING = re.compile(r"(?<=[a-z]{3})(?:(?<!s)s|ed|es|e)$")
+_ENDING = re.compile(r"(?:(?<=[a-z]{4})e[sd]?|(?<=[a-z]{3})(?<!s)s)$")
+"""So short a word as `note` keeps its e, or it would be `not`."""
 _LONGEST_PHRASE = 16
 
 
