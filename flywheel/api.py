@@ -25,6 +25,8 @@ from flywheel.jobs import job_log, list_jobs, stop_job, submit_job
 from flywheel.join import join_cluster
 from flywheel.label_sheets import export_labels, import_labels
 from flywheel.labels import Label, label_episode, undo_label
+from flywheel.maps.crawl import Limits
+from flywheel.maps.crawling import crawl_app
 from flywheel.maps.drawing import draw_map
 from flywheel.maps.files import find_map, list_maps
 from flywheel.maps.going import go_to_screen
@@ -68,6 +70,7 @@ __all__ = [
     "Health",
     "InputError",
     "Label",
+    "Limits",
     "MalformedReply",
     "Picture",
     "Policy",
@@ -90,6 +93,7 @@ __all__ = [
     "cluster_status",
     "compare",
     "coverage",
+    "crawl_app",
     "device_states",
     "draw_map",
     "dry_run",

@@ -45,6 +45,7 @@ class Walker:
         self.finding: Finding | None = None
         self.cleared = ""
         """The obstacle that was dismissed after the last action."""
+        self._tapped: set[str] = set()
         self._spinning: set[str] = set()
 
     @property
@@ -96,6 +97,7 @@ class Walker:
         return None if elsewhere and finding.cause not in _ANYWHERE else finding
 
     def tap(self, item: Item) -> None:
+        self._tapped.add(item.mapped.label)
         self.act(self.screen.touch(item.element).action)
 
     def why_skipped(self, item: Item) -> str:
@@ -169,7 +171,8 @@ class Walker:
             return None
         rows = (i for i in self.view.items if i.mapped.shape == element.shape and i.mapped.listed)
         fixed = {e.label for e in known.elements if e.fixed}
-        return next((i for i in rows if i.mapped.label not in fixed and not self.why_skipped(i)), None)
+        others = (i for i in rows if i.mapped.label not in fixed and not self.why_skipped(i))
+        return min(others, key=lambda i: i.mapped.label in self._tapped, default=None)
 
     def _scrolling(self, *, down: bool) -> Iterator[int]:
         """Yields the count of scrolls so far, from 0, for as long as they bring up other rows."""
