@@ -13,7 +13,7 @@ being slept, and the right page counts even under a pop-up.
 import random
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +23,7 @@ from typing import Any, NamedTuple
 import adbutils
 
 from anomaly_taxonomy.taxonomy import causes
+from benchmarks.maps_truth import data_of, page_of
 from device_farm.actions import Action
 from device_farm.drivers.android import AndroidPhone
 from device_farm.sim import interruptions
@@ -114,8 +115,7 @@ def _record(phone: VirtualPhone, package: str, way: Sequence[Edge]) -> Iterator[
 
 
 def _page(phone: VirtualPhone) -> tuple[str, str]:
-    state = phone.system.state
-    return state["foreground"], state["stacks"][state["foreground"]][-1]["page"]
+    return phone.system.state["foreground"], page_of(phone)
 
 
 @contextmanager
@@ -155,7 +155,7 @@ def _trial(
     virtual: VirtualPhone,
     phone: AndroidPhone,
     places: Sequence[Place],
-    way: Any,
+    way: Callable[[VirtualPhone, AndroidPhone, Place], bool],
     chance: random.Random,
     changed: bool,
 ) -> Outcome:
@@ -166,14 +166,13 @@ def _trial(
     try:
         if changed:
             _change(virtual, goal, chance)
-        before, began = virtual.snapshot(), time.perf_counter()
+        before, began = data_of(virtual), time.perf_counter()
         claimed = way(virtual, phone, goal)
         seconds, landed = time.perf_counter() - began, _page(virtual) == goal.page
     finally:
         apps()[app.package] = app
-    harmed = (before["tables"], before["settings"]) != (state["tables"], state["settings"])
     met = any(interruption["stage"] != "armed" for interruption in state["interruptions"])
-    return Outcome(landed and claimed, claimed, harmed, met, seconds)
+    return Outcome(landed and claimed, claimed, data_of(virtual) != before, met, seconds)
 
 
 def _change(virtual: VirtualPhone, goal: Place, chance: random.Random) -> None:

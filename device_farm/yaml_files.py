@@ -84,9 +84,12 @@ def suggest(word: str, known: list[str]) -> str:
     return f"choose from {', '.join(known)}" if known else "none is defined"
 
 
-def read_yaml(path: Path, schema: type[T]) -> T:
-    """Raises InputError for a file that is missing, too large, not YAML, or against the schema."""
-    root, value = parse(_content(path), str(path))
+def read_yaml(path: Path, schema: type[T], *, typed: bool = True) -> T:
+    """Raises InputError for a file that is missing, too large, not YAML, or against the schema.
+
+    What another program wrote is not `typed`, so text that looks like a slip is meant.
+    """
+    root, value = parse(_content(path), str(path), typed=typed)
     try:
         return TypeAdapter(schema).validate_python({} if value is None else value)
     except ValidationError as error:

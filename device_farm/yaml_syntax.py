@@ -88,14 +88,14 @@ def _uncollected() -> Iterator[None]:
 
 
 @_uncollected()
-def parse(content: bytes, source: str) -> tuple[yaml.Node | None, Any]:
+def parse(content: bytes, source: str, *, typed: bool = True) -> tuple[yaml.Node | None, Any]:
     """The tree, which knows its lines, and the value. Raises InputError."""
     loader = _Loader(content)
     lines = dict(enumerate(content.decode("utf-8-sig", "replace").splitlines()))  # Only for hints.
     try:
         if (root := loader.get_single_node()) is None:
             return None, None
-        _inspect(root, 1, lines, {})
+        _inspect(root, 1, lines if typed else {}, {})
         return root, loader.construct_document(root)
     except _Refused as error:
         raise InputError(f"{source}:{error}") from error
@@ -171,8 +171,8 @@ def _check_key(key: yaml.Node, earlier: set[str], lines: dict[int, str]) -> None
 
 
 def _check_text(node: yaml.Node, lines: dict[int, str], after_a_key: bool) -> None:
-    """Refuses unquoted text that most likely is not what its author meant."""
-    if not isinstance(node, yaml.ScalarNode) or node.style:
+    """Refuses unquoted text that most likely is not what its author meant. Without lines, nobody typed it."""
+    if not lines or not isinstance(node, yaml.ScalarNode) or node.style:
         return
     text, end = node.value, node.end_mark
     if " " in text and _HASHTAG.match(lines.get(end.line, ""), end.column):

@@ -106,13 +106,13 @@ def _picture(app_map: AppMap, every: list[Branch], kind: str) -> bytes:
     figure = Figure(figsize=(max(width, 6), height), dpi=100)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, max(width, 6)), ylim=(height, 0))
     axes.set_axis_off()
-    axes.text(0.2, 0.35, _cut(f"{app_map.app} on {app_map.platform}", 50), size=13, weight="bold")
+    axes.text(0.2, 0.35, _cut(f"{app_map.app} on {app_map.platform}", 50), size=14)
     ways, others = [], []
     for branch in every:
         screen, (x, y) = branch.screen, places[branch.screen.id]
         colour = "#fed7aa" if screen.anomaly else "#e5e7eb" if screen.floats else "#dbeafe"
         axes.add_artist(Rectangle((x, y - 0.22), _BOX, 0.44, facecolor=colour, edgecolor="#64748b", zorder=2))
-        axes.text(x + 0.07, y - 0.03, _cut(screen.id, 25), weight="bold")
+        axes.text(x + 0.07, y - 0.03, _cut(screen.id, 25), size=10)
         axes.text(x + 0.07, y + 0.15, _cut("; ".join(_notes(app_map, branch)), 37), size=7, color="#475569")
         if branch.parent:
             start, above = places[branch.parent][0] + _BOX, places[branch.parent][1]
@@ -136,7 +136,7 @@ def _notes(app_map: AppMap, branch: Branch) -> list[str]:
         "no way here": branch.parent is None and screen is not app_map.screens[0],
         screen.anomaly or "": screen.anomaly,
         "stale": screen.stale,
-        f"titled {screen.title}": screen.title and screen.title not in (*branch.taps, app_map.app),
+        f"titled {screen.title}": screen.title and screen.title not in (*branch.taps, app_map.app, screen.id),
         f"{len(screen.elements)} element{'s' * (len(screen.elements) != 1)}": True,
         f"{nowhere} to no screen": nowhere,
     }

@@ -3,7 +3,7 @@
 import math
 import re
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -20,7 +20,7 @@ from device_farm.yaml_files import MAX_BYTES, SUFFIXES, read_yaml, suggest
 from device_farm.yaml_syntax import Dumper
 from flywheel.maps import phonecli
 from flywheel.maps.merging import merge
-from flywheel.maps.records import VERSION, AppMap
+from flywheel.maps.records import VERSION, AppMap, MapScreen
 
 if TYPE_CHECKING:
     from flywheel.workspace import Workspace
@@ -31,13 +31,13 @@ _HEADER = "# An app map. Edit it freely: a crawl or a repair keeps your edits, b
 def read_map(path: Path) -> AppMap:
     """One of ours, or of PhoneCLI's. Raises InputError, with the line at fault."""
     stored: Any = Annotated[AppMap, BeforeValidator(partial(_understood, path)), AfterValidator(_sound)]
-    app_map: AppMap = read_yaml(path, stored)
+    app_map: AppMap = read_yaml(path, stored, typed=not is_foreign(path))
     return app_map
 
 
 def is_foreign(path: Path) -> bool:
     """Whether the map is PhoneCLI's."""
-    return path.exists() and phonecli.wrote(read_yaml(path, dict[str, Any]))
+    return phonecli.ITS_KEY.search(_text(path)) is not None
 
 
 def write_map(path: Path, app_map: AppMap) -> None:
@@ -56,6 +56,8 @@ class MapFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._known: tuple[str, AppMap] | None = None
+        """The file's text and its map, since a crawl saves far more often than anyone else does."""
         self.app_map = self._read()
         """As this command last read or saved it. None while there is no file."""
 
@@ -66,11 +68,16 @@ class MapFile:
             with locked(self.path.with_name(f".{self.path.name}.lock")):
                 merged = merge(self.app_map, app_map, self._read())
                 write_map(self.path, merged)
+                self._known = _text(self.path), merged
         self.app_map = app_map
         return merged
 
     def _read(self) -> AppMap | None:
-        return read_map(self.path) if self.path.exists() else None
+        if not self.path.exists():
+            return None
+        if self._known and self._known[0] == _text(self.path):
+            return self._known[1]
+        return read_map(self.path)
 
 
 def map_path(workspace: "Workspace", package: str, platform: Platform) -> Path:
@@ -80,8 +87,18 @@ def map_path(workspace: "Workspace", package: str, platform: Platform) -> Path:
 
 def list_maps(workspace: "Workspace") -> dict[Path, AppMap | InputError]:
     """Every file in the folder, with its map or why it cannot be read."""
+    return _read_each(_files(workspace))
+
+
+def _files(workspace: "Workspace") -> list[Path]:
+    return sorted(
+        path for path in (workspace.folder / "maps").glob("[!.]*") if path.suffix.lower() in SUFFIXES
+    )
+
+
+def _read_each(paths: list[Path]) -> dict[Path, AppMap | InputError]:
     found: dict[Path, AppMap | InputError] = {}
-    for path in sorted(p for p in (workspace.folder / "maps").glob("[!.]*") if p.suffix.lower() in SUFFIXES):
+    for path in paths:
         try:
             found[path] = read_map(path)
         except InputError as error:
@@ -91,14 +108,7 @@ def list_maps(workspace: "Workspace") -> dict[Path, AppMap | InputError]:
 
 def find_map(workspace: "Workspace", app: str | Path, platform: Platform | None = None) -> AppMap:
     """By an app's name or package, or a file's path. Raises InputError if there is none, or several."""
-    return open_map(workspace, app, platform)[1]
-
-
-def open_map(
-    workspace: "Workspace", app: str | Path, platform: Platform | None = None
-) -> tuple[Path, AppMap]:
-    """As `find_map`, with the file."""
-    return only_map(maps_of(workspace, app), app, platform)
+    return only_map(maps_of(workspace, app), app, platform)[1]
 
 
 def only_map(maps: dict[Path, AppMap], app: str | Path, platform: Platform | None) -> tuple[Path, AppMap]:
@@ -115,7 +125,10 @@ def maps_of(workspace: "Workspace", app: str | Path) -> dict[Path, AppMap]:
     with suppress(OSError, RuntimeError):  # A name need not be a possible path.
         if (path := Path(app).expanduser()).suffix.lower() in SUFFIXES or path.is_file():
             return {path: read_map(path)}
-    name, listed = str(app).strip().casefold(), list_maps(workspace)
+    name, paths = str(app).strip().casefold(), _files(workspace)
+    # A glance spares reading every other app's map.
+    heading = re.compile(rf"^\W?(app|package): +\W?{re.escape(name)}\W*$", re.MULTILINE | re.IGNORECASE)
+    listed = _read_each([path for path in paths if heading.search(_text(path))] or paths)
     whole = {path: m for path, m in listed.items() if isinstance(m, AppMap)}
     found = {path: m for path, m in whole.items() if name in (m.app.casefold(), m.package.casefold())}
     if found:
@@ -128,11 +141,18 @@ def maps_of(workspace: "Workspace", app: str | Path) -> dict[Path, AppMap]:
     raise InputError(f"There is no map of {app}; {cure} one with `flywheel map crawl`{unread}")
 
 
+def _text(path: Path) -> str:
+    """For a glance. Whatever is wrong with the file, `read_yaml` says."""
+    with suppress(OSError), path.open(encoding="utf-8", errors="replace") as file:
+        return file.read(MAX_BYTES)
+    return ""
+
+
 def _understood(path: Path, given: Any) -> Any:
     if not isinstance(given, dict) or not given:
         raise ValueError("this is not an app map, which has `app`, `package` and `screens`")
     require_readable(path, given.get("version"), VERSION)
-    return phonecli.converted(given) if phonecli.wrote(given) else given
+    return given if phonecli.ITS_KEYS.isdisjoint(given) else phonecli.converted(given)
 
 
 def _sound(app_map: AppMap) -> AppMap:
@@ -159,10 +179,19 @@ _Dumper.add_representer(
 )
 
 
+_dump = partial(yaml.dump, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=math.inf)
+
+
 def _as_yaml(app_map: AppMap) -> str:
-    plain = app_map.model_dump(exclude_defaults=True)
-    for screen in plain["screens"]:
-        if "elements" in screen:
-            screen["elements"] = [_Line(element) for element in screen["elements"]]
     head = {"version": VERSION, "app": app_map.app, "package": app_map.package, "platform": app_map.platform}
-    return yaml.dump(head | plain, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=math.inf)
+    head |= app_map.model_dump(exclude_defaults=True, exclude={"screens"})
+    return "".join([_dump(head), "screens:\n", *map(_screen_as_yaml, app_map.screens)])
+
+
+@lru_cache(maxsize=4096)
+def _screen_as_yaml(screen: MapScreen) -> str:
+    """Few of a crawl's screens change between two saves."""
+    plain = screen.model_dump(exclude_defaults=True)
+    if screen.elements:
+        plain["elements"] = [_Line(element) for element in plain["elements"]]
+    return str(_dump([plain]))

@@ -1,5 +1,6 @@
 """Reads the maps that PhoneCLI writes. Their macros are coordinates, so only the labels are followed."""
 
+import re
 from typing import Any
 from xml.sax.saxutils import unescape
 
@@ -9,7 +10,8 @@ from device_farm.device import Platform
 from device_farm.yaml_files import Many
 from flywheel.maps.records import AppMap, ElementKind, MapElement, MapScreen
 
-_ITS_KEYS = frozenset({"screen_w", "screen_h", "screen_macros", "launch_behavior"})
+ITS_KEYS = frozenset({"screen_w", "screen_h", "screen_macros", "launch_behavior"})
+ITS_KEY = re.compile(rf"^({'|'.join(ITS_KEYS)}):", re.MULTILINE)
 _FIRST = "screen_0"
 _KINDS: dict[str | None, ElementKind] = {"toggle": "switch", "input": "field"}
 _WIDEST_IN_POINTS = 500
@@ -42,10 +44,6 @@ class _Map(_Theirs):
     screen_w: float | None = None
     screens: Many[_Screen]
     screen_macros: dict[str, Many[dict[str, Any]]] | None = None
-
-
-def wrote(given: dict[str, Any]) -> bool:
-    return not _ITS_KEYS.isdisjoint(given)
 
 
 def converted(given: dict[str, Any]) -> AppMap:

@@ -132,7 +132,8 @@ def as_phonecli(path, package, screens, **rest):
         }
         for number, labels in enumerate(screens)
     ]
-    path.write_text(yaml.safe_dump({"app": "Settings", "package": package, "screens": listed, **rest}))
+    theirs = {"app": "Settings", "package": package, "screens": listed, **rest}
+    path.write_text(yaml.safe_dump(theirs, allow_unicode=True))
     return path
 
 
@@ -144,10 +145,10 @@ def their_settings(display="Display"):
     ]
 
 
-def test_their_escapes_are_undone(tmp_path):
-    path = as_phonecli(tmp_path / "map.yaml", "a", [{"Sounds &amp; Haptics": 1}], screen_w=402)
+def test_their_escapes_are_undone_and_their_quotes_kept(tmp_path):
+    path = as_phonecli(tmp_path / "map.yaml", "a", [{"“Sounds &amp; Haptics”": 1}], screen_w=402)
     assert (read_map(path).screens[0].elements[0].label, read_map(path).platform) == (
-        "Sounds & Haptics",
+        "“Sounds & Haptics”",
         "ios",
     )
 

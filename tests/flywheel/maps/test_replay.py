@@ -3,6 +3,7 @@ import pickle
 
 import pytest
 
+from benchmarks.maps_truth import data_of, page_of
 from device_farm.actions import SCROLLS, Action, Target
 from device_farm.episodes.records import Prefix, Reply, Step
 from device_farm.errors import DeviceError, InputError
@@ -38,18 +39,8 @@ def go(phone, app_map, name, *via, **options):
     return replay(phone, Navigator(app_map, **options), goal_named(app_map, name, via))
 
 
-def page(phone):
-    state = phone.system.state
-    return state["stacks"][state["foreground"]][-1]["page"]
-
-
 def shows(phone, name):
     return phone.observe(screenshot=False).named(name) is not None
-
-
-def data(phone):
-    state = phone.snapshot()
-    return state["tables"], state["settings"]
 
 
 def arm(phone, cause, variant=None, after=0, lasting=False):
@@ -82,7 +73,7 @@ def row(pages, name, label):
 def test_it_goes_back_only_as_far_as_it_must(phone):
     assert go(phone, SETTINGS, "Font size").steps == ("open Settings", "tap 'Display'", "tap 'Font size'")
     assert go(phone, SETTINGS, "Screen timeout").steps == ("back", "tap 'Screen timeout'")
-    assert page(phone) == "timeout"
+    assert page_of(phone) == "timeout"
     assert go(phone, SETTINGS, "Screen timeout").steps == ()
 
 
@@ -92,23 +83,23 @@ def test_a_restart_is_the_way_where_no_back_is_known(phone):
     for screen in app_map.screens:
         app_map = edited(app_map, screen.id, back=None)
     assert go(phone, app_map, "Battery").steps == ("back", "back", "restart Settings", "tap 'Battery'")
-    assert page(phone) == "battery"
+    assert page_of(phone) == "battery"
 
 
 def test_a_named_row_is_scrolled_to_either_way_and_no_other_will_do():
     phone = VirtualPhone(size=(720, 1280))
     for line in ("Westfield", "Airport"):
         assert go(phone, TRANSIT, line).stopped is None
-        assert (page(phone), shows(phone, line)) == ("line", True)
+        assert (page_of(phone), shows(phone, line)) == ("line", True)
     lost = go(phone, TRANSIT, "lines-item", "Moon").stopped
-    assert (lost.kind, lost.stale, page(phone)) == ("content", False, "lines")
+    assert (lost.kind, lost.stale, page_of(phone)) == ("content", False, "lines")
 
 
 def test_another_accounts_row_stands_in_for_one_that_is_gone(phone):
     for at, contact in enumerate(phone.system.state["tables"]["content://com.android.contacts/contacts"]):
         contact["display_name"] = f"Cousin {'AB'[at]}"
     trip = go(phone, CONTACTS, "Change phone")
-    assert (trip.stopped, trip.broken, page(phone)) == (None, (), "phone")
+    assert (trip.stopped, trip.broken, page_of(phone)) == (None, (), "phone")
     assert "tap 'Cousin B'" in go(phone, CONTACTS, "Change phone", "Cousin B").steps
 
 
@@ -127,10 +118,12 @@ OBSTACLES = [
 def test_what_passes_is_got_past_in_any_wording_and_breaks_no_edge(cause):
     for at, variant in enumerate(interruptions.variants()[cause]):
         phone = VirtualPhone()
-        before = data(phone)
+        before = data_of(phone)
         arm(phone, cause, variant, after=1 + at % 3)
         trip = go(phone, SETTINGS, "Font size")
-        assert (trip.stopped, trip.broken, page(phone), data(phone)) == (None, (), "font", before), variant
+        assert (trip.stopped, trip.broken, page_of(phone), data_of(phone)) == (None, (), "font", before), (
+            variant
+        )
 
 
 @pytest.mark.parametrize("cause", ["CAPTCHA_VERIFICATION", "LOGIN_REQUIRED", "PERMISSION_REQUEST"])
@@ -151,9 +144,9 @@ def test_it_stops_at_an_anomaly_and_touches_nothing_on_it(phone, cause):
 def test_an_edited_map_cannot_make_it_delete(phone, package, screen, label, to, allow):
     app_map = edited(mapped(package), screen, label, leads_to=to, skipped="")
     app_map = edited(app_map, app_map.by_id[to].back, app_map.by_id[to].title, leads_to=None)
-    before = data(phone)
+    before = data_of(phone)
     assert go(phone, app_map, to, allow=allow).stopped.kind == "guard"
-    assert data(phone) == before
+    assert data_of(phone) == before
 
 
 def test_a_row_that_has_become_a_switch_is_not_flipped(phone, update):
@@ -162,12 +155,12 @@ def test_a_row_that_has_become_a_switch_is_not_flipped(phone, update):
             item=None, switch="Font size", bind="system.x"
         )
     )
-    before = data(phone)
+    before = data_of(phone)
     assert (
         str(go(phone, SETTINGS, "Font size").stopped)
         == "display > 'Font size' > font-size: it is now a switch"
     )
-    assert data(phone) == before
+    assert data_of(phone) == before
 
 
 def test_a_row_that_does_nothing_is_tapped_once(phone, update):
@@ -263,9 +256,9 @@ def inserted(pages):
 )
 def test_a_changed_app_is_repaired_and_keeps_what_people_wrote(phone, update, change, labels):
     update(change)
-    before = data(phone)
+    before = data_of(phone)
     journey, new = repaired(phone)
-    assert (journey.arrived, page(phone), data(phone)) == (True, "font", before)
+    assert (journey.arrived, page_of(phone), data_of(phone)) == (True, "font", before)
     assert [found.edge for found in journey.broken] == [Edge("settings", "Display", "display")]
     assert len(new.by_id.keys() ^ described().by_id.keys()) == (change is inserted)
     assert (new.by_id["display"].description, new.by_id["display"].aliases[0]) == ("How it looks", "screen")
