@@ -25,8 +25,9 @@ def page_of(phone: VirtualPhone) -> str:
 
 
 def data_of(phone: VirtualPhone) -> dict[str, Any]:
-    """All that outlasts the closing of an app."""
+    """All that outlasts the closing of an app, but for the server that the driver puts on the phone."""
     state: dict[str, Any] = dict(phone.snapshot())
+    state["files"].pop("/data/local/tmp/u2.jar", None)
     return {name: state[name] for name in ("tables", "settings", "files", "revoked", "radios_cut")}
 
 

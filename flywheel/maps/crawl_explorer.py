@@ -61,10 +61,10 @@ class Explorer:
 
     def _try(self, tap: Tap) -> None:
         phone, work = self._phone, self._work
-        item = self._go(tap.screen) and phone.reveal(
-            self._chart.element(tap), self._chart.screens[tap.screen]
-        )
-        if not item:
+        if not self._go(tap.screen):
+            work.give_up(tap.screen)
+            return
+        if not (item := phone.reveal(self._chart.element(tap), self._chart.screens[tap.screen])):
             if not self._chart.element(tap).fixed or work.is_no_accident(tap):
                 work.note(tap, outcome="it was not found again", fixed=False)
             return

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from anomaly_taxonomy.detect.detector import Detector
-from anomaly_taxonomy.detect.history import BACK
 from anomaly_taxonomy.detect.layers import is_mute
 from anomaly_taxonomy.detect.screen import Finding
 from anomaly_taxonomy.respond import respond
-from device_farm.actions import FINAL, Action
+from device_farm.actions import BACK, FINAL, Action
 from device_farm.device import Device
 from device_farm.episodes.guard import is_launcher, is_system, risk_of
 from device_farm.episodes.passwords import blanked

@@ -77,3 +77,10 @@ class Work:
         with self.turn:
             self.mishaps[tap] += 1
             return self.mishaps[tap] > 1
+
+    def give_up(self, screen: str) -> None:
+        """On all that is left there, the second time that no way led to it."""
+        with self.turn:
+            if self.is_no_accident(Tap(screen, "")):
+                for tap in [tap for _, tap in self.chart.frontier() if tap.screen == screen]:
+                    self.chart.note(tap, outcome="its screen was not reached again")

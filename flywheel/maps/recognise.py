@@ -25,7 +25,8 @@ class Marks(NamedTuple):
     content: frozenset[str]
     """Those of either that are known to change."""
     shapes: frozenset[str]
-    content_shapes: frozenset[str]
+    is_feed: bool
+    """Most of its body is content."""
 
 
 def describe(screen: Screen) -> MapScreen:
@@ -112,7 +113,7 @@ def marks_of(screen: MapScreen) -> Marks:
         frozenset(plain(e.label) for e in body),
         frozenset(plain(e.label) for e in screen.elements if not e.fixed),
         frozenset(e.shape for e in body),
-        frozenset(e.shape for e in body if not e.fixed),
+        2 * sum(not e.fixed for e in body) > len(body),
     )
 
 
@@ -130,7 +131,7 @@ def _fit(screen: MapScreen, seen: Marks, strict: bool, shared: frozenset[str]) -
         return 0
     if known.title != seen.title:  # A large title scrolls away with the rows.
         return frame + body if len(known.body & seen.body) >= 3 and body >= _MOST else 0
-    shapes = known.content_shapes if strict else known.shapes
+    shapes = known.shapes if known.is_feed or not strict else frozenset()
     if known.title or known.tab or known.frame & seen.frame:
         bare = not (known.body - known.content if known.title else known.body) or not seen.body
         same_body = body >= _SOME or bare or _overlap(shapes, seen.shapes) >= 0.5

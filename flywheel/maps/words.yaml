@@ -13,7 +13,7 @@ avoid:
     - (un)?(follow|subscribe|join|rate|claim|redeem|reserve|book|order|enrol+|register|invite|poke|rsvp|retweet|repost)\b
     - (following|liked|saved|joined|subscribed|get|thumbs? ?(up|down)|check[- ]in|plus|minus|increase|decrease)$
     - 加入|加购|添加(到|至|好友|关注)|[+＋]|(取消|已)?(点?赞|喜欢|收藏|关注|订阅|置顶|想看|想读|在看)[\s\d.万+]*$|回关|踩$|投币|打赏
-    - 领取|领券|抢|签到|打卡|预[约订定]$|报名|兑换|抽奖|邀请|复制|粘贴|导入|恢复|转发|拍一拍|再来一单|下单
+    - 领|收取|抢|签到|打卡|预[约订定]$|报名|兑换|抽奖|邀请|复制|粘贴|导入|恢复|转发|拍一拍|再来一单|下单
   it would start or stop something:
     - start(?! (a |new )?(chat|conversation|page|screen|time|date))\b
     - (play|pause|resume|stop|shuffle|repeat (all|one)|skip|previous|rewind|record|shutter|capture|take|snooze|lap)\b
