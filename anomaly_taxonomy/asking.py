@@ -16,6 +16,7 @@ from PIL import Image
 from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
 from anomaly_taxonomy.chat import Chat
+from anomaly_taxonomy.escapes import as_json, clipped
 from device_farm.actions import TOUCHES, Action
 from device_farm.episodes.records import Step
 from device_farm.screen import Element, Screen
@@ -25,8 +26,6 @@ Answer = TypeVar("Answer", bound=BaseModel)
 Material = list[str | bytes]
 """Lines of ours, in which all other text is `quoted`, and JPEG files."""
 
-_UNSAFE = re.compile(r"[<\[\x85\u2028\u2029\ud800-\udfff]")
-_THINKING = re.compile(r"</think(?:ing)?>")
 _OPENS_AN_OBJECT = re.compile(r'\{\s*"')
 _MOST_OBJECTS = 100
 _LONGEST_NAME = 200
@@ -53,9 +52,7 @@ DEFAULT_BUDGET = Budget()
 
 
 def quoted(text: str, longest: int = _LONGEST_SAID) -> str:
-    """The escapes are JSON's, so a model that copies the text into its answer gives back the original."""
-    clipped = text if len(text) <= longest else text[: longest - 1] + "…"
-    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(clipped, ensure_ascii=False))
+    return as_json(clipped(text, longest))
 
 
 def show_screen(screen: Screen, budget: Budget = DEFAULT_BUDGET, *, numbered: bool = False) -> Material:
@@ -126,10 +123,7 @@ def ask(
         {"role": "user", "content": _content(material)},
     ]
     completion = chat.complete(messages, temperature=temperature, max_tokens=max_tokens, seed=seed)
-    said = _THINKING.split(completion.text)[-1]
-    if not completion.whole or "<think" in said:
-        return None
-    for found in reversed(list(_objects(said))):
+    for found in reversed(list(_objects(completion.answer))):
         if not seal or found.pop("seal", None) == seal:
             try:
                 return form.model_validate(found)

@@ -25,6 +25,7 @@ from device_farm.yaml_files import Many, Schema, suggest
 
 _CONNECT_S = 10
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
+THOUGHT_END = re.compile(r"</think(?:ing)?>")
 _PLAIN_HEADERS = {"host", "accept", "accept-encoding", "content-length", "content-type", "user-agent"}
 _FILTERED = ("content_filter", "content_policy_violation")
 
@@ -99,6 +100,13 @@ class Completion:
     usage: Usage = Usage()
     token_ids: tuple[int, ...] = ()
     logprobs: tuple[float, ...] = ()
+    prompt_token_ids: tuple[int, ...] = ()
+
+    @property
+    def answer(self) -> str:
+        """What follows the model's thoughts. Empty unless both it and they are whole."""
+        said = THOUGHT_END.split(self.text)[-1]
+        return said if self.whole and "<think" not in said else ""
 
 
 class Rejected(InputError):
@@ -153,6 +161,7 @@ class _Counts(BaseModel):
 class _Response(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
     usage: _Counts | None = None
+    prompt_token_ids: list[int] | None = None
 
 
 class Chat:
@@ -253,6 +262,7 @@ class Chat:
             usage=usage,
             token_ids=tuple(choice.token_ids or ()),
             logprobs=tuple(token.logprob for token in (choice.logprobs and choice.logprobs.content) or ()),
+            prompt_token_ids=tuple(response.prompt_token_ids or ()),
         )
 
     def request(self, route: str, body: Mapping[str, object] | None = None) -> bytes:

@@ -1,12 +1,12 @@
 """Step RL's reward: a cascade of checks, which stops at the first that fails."""
 
-import json
 import re
 from dataclasses import dataclass
 
 from anomaly_taxonomy.chat import Chat
+from anomaly_taxonomy.escapes import as_json
 from training.data.examples import Example
-from training.dialects.dialect import Dialect, MalformedReply
+from training.dialects.dialect import Dialect, action_in
 
 UNPARSABLE, FAULTY, RIGHT = -1.0, -0.5, 1.0
 
@@ -31,9 +31,7 @@ class StepReward:
     def __call__(self, example: Example, reply: str) -> float | None:
         """None if the judge gives no verdict, and the reply then leaves its group."""
         assert example.screen is not None
-        try:
-            action = self.dialect.parse(reply, example.screen)
-        except MalformedReply:
+        if (action := action_in(self.dialect, reply, example.screen)) is None:
             return UNPARSABLE
         if not any(target.accepts(action) for target in example.targets):
             return FAULTY
@@ -56,8 +54,8 @@ def _words(text: str) -> set[str]:
 
 
 def _judged(judge: Chat, thought: str, reply: str) -> float | None:
-    record = json.dumps({"reasoning": thought, "reply": reply}, ensure_ascii=False)
+    record = as_json({"reasoning": thought, "reply": reply})
     chat = [{"role": "system", "content": _JUDGING}, {"role": "user", "content": record}]
     said = judge.complete(chat, temperature=0, max_tokens=_JUDGE_TOKENS)
-    verdict = re.match(r"\W*(yes|no)\b", said.text.rpartition("</think>")[2].lower()) if said.whole else None
+    verdict = re.match(r"\W*(yes|no)\b", said.answer.lower())
     return None if verdict is None else RIGHT if verdict[1] == "yes" else FAULTY

@@ -17,7 +17,7 @@ from device_farm.screen import Screen
 from training.data.examples import example_of
 from training.data.imports.exported import VERSION, Record
 from training.data.imports.sharegpt import IMAGE
-from training.dialects.dialect import Dialect, Messages, Picture, pictures
+from training.dialects.dialect import Dialect, Messages, Picture, parts_of, pictures
 
 Format = Literal["datasets", "sharegpt"]
 
@@ -120,15 +120,10 @@ def _with_images(row: dict[str, Any], store: Callable[[bytes], object]) -> dict[
     }
 
 
-def _parts(message: dict[str, Any]) -> list[dict[str, Any]]:
-    content = message["content"]
-    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
-
-
 def _as_parts(messages: Messages) -> dict[str, Any]:
     return {
         "messages": [
-            {"role": m["role"], "content": [{"type": p["type"], "text": p.get("text")} for p in _parts(m)]}
+            {"role": m["role"], "content": [{"type": p["type"], "text": p.get("text")} for p in parts_of(m)]}
             for m in messages
         ]
     }
@@ -138,7 +133,7 @@ def _marked(message: dict[str, Any]) -> str:
     """Text from a screen must not pass for the mark of an image."""
     return "".join(
         part["text"].replace(IMAGE, "< image>") if part["type"] == "text" else IMAGE
-        for part in _parts(message)
+        for part in parts_of(message)
     )
 
 

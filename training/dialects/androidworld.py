@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from anomaly_taxonomy.escapes import as_json, clipped
 from device_farm.actions import SCROLLS, Action, Key, Kind
 from device_farm.screen import Element, Screen
 from training.dialects.calls import FINGER, GAVE_UP, SCROLLING, Call, Words
 from training.dialects.dialect import MalformedReply
-from training.dialects.escapes import as_json, clipped
 from training.dialects.geometry import Grid, Point, scroll
 from training.dialects.syntax import after_thought, json_after, marker, split_name
 from training.dialects.visual import VisualDialect

@@ -4,11 +4,11 @@ import math
 import re
 from typing import Any
 
+from anomaly_taxonomy.escapes import as_json
 from device_farm.actions import Action, Kind
 from device_farm.screen import Screen
 from training.dialects.calls import Call, Words, classes, finish
 from training.dialects.dialect import MalformedReply
-from training.dialects.escapes import as_json
 from training.dialects.geometry import Grid, Patches
 from training.dialects.syntax import after_thought, marker, python_call, python_calls, split_name
 from training.dialects.visual import VisualDialect

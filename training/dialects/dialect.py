@@ -73,9 +73,19 @@ class Dialect(Protocol):
         """The characters to leave out of the loss when nobody wrote the reasoning; (0, 0) if none."""
 
 
+def action_in(dialect: Dialect, reply: str, screen: Screen) -> Action | None:
+    """None if it is malformed."""
+    try:
+        return dialect.parse(reply, screen)
+    except MalformedReply:
+        return None
+
+
+def parts_of(message: dict[str, Any]) -> list[dict[str, Any]]:
+    content = message["content"]
+    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
+
+
 def pictures(messages: Messages) -> list[Picture]:
     """In the order in which they are shown."""
-    parts = (
-        part for message in messages if not isinstance(message["content"], str) for part in message["content"]
-    )
-    return [part["image"] for part in parts if part["type"] == "image"]
+    return [part["image"] for message in messages for part in parts_of(message) if part["type"] == "image"]

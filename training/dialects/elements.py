@@ -7,12 +7,12 @@ import json
 import re
 from collections import Counter
 
+from anomaly_taxonomy.escapes import as_json, inert
 from device_farm.actions import KEYS, SCROLLS, Action
 from device_farm.episodes.records import Prefix
 from device_farm.screen import Element, Screen
 from training.dialects.calls import EXTRA, Call, classes, read_extra, write_extra
 from training.dialects.dialect import MalformedReply, Messages
-from training.dialects.escapes import as_json
 from training.dialects.geometry import Grid
 from training.dialects.prompt_files import read_prompt
 from training.dialects.settings import DialectSettings
@@ -23,7 +23,7 @@ HISTORY = 3
 MOST_ELEMENTS = 200
 LONGEST_TEXT = 200
 
-_NEEDS_QUOTES = re.compile(r'^$|^["\s]|\s$|<\||[\x00-\x1f\x85\u2028\u2029]')
+_NEEDS_QUOTES = re.compile(r'^$|^["\s]|\s$|[\x00-\x1f]')
 _FRACTIONS = Grid(1, 1, decimals=3)
 _POINT = re.compile(r"at (\d(?:\.\d+)?) (\d(?:\.\d+)?)")
 
@@ -126,9 +126,7 @@ def _line(name: str, element: Element) -> str:
 
 def _quote(text: str) -> str:
     """Bare where that is unambiguous. Otherwise JSON, so a screen cannot forge a line or a special token."""
-    if not _NEEDS_QUOTES.search(text):
-        return text
-    return json.dumps(text, ensure_ascii=False).replace("<|", "\\u003c|")
+    return as_json(text) if _NEEDS_QUOTES.search(text) or inert(text) != text else text
 
 
 def _unquote(text: str) -> str:

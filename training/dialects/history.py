@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from device_farm.errors import InputError
-from training.dialects.dialect import Messages, Picture
+from training.dialects.dialect import Messages, Picture, parts_of
 
 
 @dataclass(frozen=True)
@@ -83,9 +83,7 @@ def estimate_tokens(messages: Messages, patch: int) -> int:
     """With no tokenizer: a token for each patch of a picture, and for every three bytes of text."""
     total = 0
     for message in messages:
-        content = message["content"]
-        parts: list[dict[str, Any]] = [{"text": content}] if isinstance(content, str) else content
-        for part in parts:
+        for part in parts_of(message):
             if "image" in part:
                 total += part["image"].size[0] * part["image"].size[1] // patch**2
             total += len(part.get("text", "").encode()) // 3 + 5

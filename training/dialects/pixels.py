@@ -5,11 +5,11 @@ A reply's first word is the kind of action, and a hand-off's second is its class
 
 from typing import Any
 
+from anomaly_taxonomy.escapes import as_json, inert
 from device_farm.actions import KEYS, SCROLLS, Action, Kind
 from device_farm.screen import Screen
 from training.dialects.calls import EXTRA, Call, Words
 from training.dialects.dialect import MalformedReply
-from training.dialects.escapes import as_json, inert
 from training.dialects.geometry import Grid, Patches
 from training.dialects.syntax import bounded, extra_line
 from training.dialects.visual import VisualDialect

@@ -3,11 +3,11 @@
 import math
 from typing import Any, ClassVar
 
+from anomaly_taxonomy.escapes import as_json
 from device_farm.actions import SCROLLS, Action, Key
 from device_farm.screen import Screen
 from training.dialects.calls import FINGER, GAVE_UP, Call, Words
 from training.dialects.dialect import MalformedReply
-from training.dialects.escapes import as_json
 from training.dialects.geometry import QWEN2, Grid, scroll
 from training.dialects.prompt_files import filled, own_prompt
 from training.dialects.syntax import after_thought, split_name, tool_calls

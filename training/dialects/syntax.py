@@ -4,14 +4,14 @@ import json
 import re
 from typing import Any
 
+from anomaly_taxonomy.chat import THOUGHT_END
+from anomaly_taxonomy.escapes import as_json
 from training.dialects.calls import EXTRA, Words
 from training.dialects.dialect import MalformedReply
-from training.dialects.escapes import as_json
 
 LONGEST_REPLY = 200_000
 
 _WRAPPERS = re.compile(r"<\|(?:(?:begin|end)_of_box|im_end|endoftext)\|>")
-_THOUGHT_END = re.compile(r"</think(?:ing)?>")
 _TOOL_CALL = re.compile(r"<tool_call>\s*+(?:```(?:json)?\s*+)?(?=\{|\Z)")
 
 _OPENING = re.compile(r"[\s;]*+(\w++)\(\s*+")
@@ -36,7 +36,7 @@ def bounded(reply: str) -> str:
 def after_thought(reply: str) -> str:
     """What a model muses on is not what it does. A chat template may have opened the thought for it."""
     reply = _WRAPPERS.sub("", bounded(reply)).strip()
-    if end := _THOUGHT_END.search(reply):
+    if end := THOUGHT_END.search(reply):
         return reply[end.end() :]
     if reply.startswith("<think"):
         raise MalformedReply("the reply ends before its thought does")

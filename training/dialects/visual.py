@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import astuple
 from typing import ClassVar
 
+from anomaly_taxonomy.escapes import clipped, inert, one_line
 from device_farm.actions import TOUCHES, Action
 from device_farm.episodes.records import Prefix, Step
 from device_farm.screen import Screen
 from training.dialects.calls import EXTRA, Call, Words, classes, joined, read_extra, write_extra
 from training.dialects.dialect import MalformedReply, Messages, MissingScreenshot, Picture
-from training.dialects.escapes import clipped, inert, one_line
 from training.dialects.geometry import QWEN3, Grid, Patches
 from training.dialects.history import Past, Story, View
 from training.dialects.prompt_files import filled, own_prompt, read_prompt

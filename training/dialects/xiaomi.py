@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from anomaly_taxonomy.escapes import as_json, one_line
 from device_farm.actions import Action, Kind
 from device_farm.screen import Screen
 from training.dialects.calls import Call, Words, classes
-from training.dialects.escapes import as_json, one_line
 from training.dialects.geometry import Grid
 from training.dialects.syntax import after_thought, split_name, tool_calls
 from training.dialects.visual import VisualDialect

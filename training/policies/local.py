@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import torch
 
 from device_farm.episodes.records import Prefix, Reply
-from training.dialects.dialect import Dialect, MalformedReply
+from training.dialects.dialect import Dialect, action_in
 from training.policies.checkpoint import Checkpoint
 from training.policies.sampling import Draft, sample
 from training.policies.tokens import Prompt
@@ -31,11 +31,7 @@ class LocalPolicy:
         return [self._reply(*row) for row in zip(prefixes, prompts, drafts, strict=True)]
 
     def _reply(self, prefix: Prefix, prompt: Prompt, draft: Draft) -> Reply:
-        try:
-            # A reply that was cut off would type or answer half of something.
-            action = self._dialect.parse(draft.text, prefix.screen) if draft.ended else None
-        except MalformedReply:
-            action = None
+        action = action_in(self._dialect, draft.text, prefix.screen) if draft.ended else None
         counts = {"prompt_tokens": len(prompt.ids), "reply_tokens": len(draft.ids)}
         return Reply(self._version, draft.text, action, tuple(draft.ids), tuple(draft.logprobs), **counts)
 

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from anomaly_taxonomy.chat import Chat, Completion, Endpoint
 from device_farm.episodes.records import Prefix, Reply
-from training.dialects.dialect import Dialect, MalformedReply, Messages
+from training.dialects.dialect import Dialect, Messages, action_in
 
 
 class Completer(Protocol):
@@ -50,11 +50,8 @@ class ServedPolicy:
             max_tokens=self._max_tokens,
             seed=prefix.seed,
         )
-        try:
-            # A reply that was cut off would type or answer half of something.
-            action = self._dialect.parse(said.text, prefix.screen) if said.whole else None
-        except MalformedReply:
-            action = None
+        # A reply that was cut off would type or answer half of something.
+        action = action_in(self._dialect, said.text, prefix.screen) if said.whole else None
         return Reply(
             self._version,
             said.text,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from PIL import Image
 
 from device_farm.errors import InputError
-from training.dialects.dialect import Messages, Picture, pictures
+from training.dialects.dialect import Messages, Picture, parts_of, pictures
 
 _PROBE = "probe"
 
@@ -78,19 +78,19 @@ class Tokens:
         return [each for token in ids for each in (next(footprints) if token == self.image else (token,))]
 
     def _render(self, chats: Sequence[Messages], asking: bool) -> list[str]:
-        plain = [[message | {"content": self._content(message["content"])} for message in c] for c in chats]
+        plain = [[message | {"content": self._content(message)} for message in c] for c in chats]
         return list(self._processor.apply_chat_template(plain, add_generation_prompt=asking, tokenize=False))
 
-    def _content(self, content: Any) -> Any:
+    def _content(self, message: dict[str, Any]) -> Any:
         if self.image is None:
-            return content if isinstance(content, str) else "".join(part["text"] for part in content)
+            return "".join(part["text"] for part in parts_of(message))
         # Text that spelt the placeholder would claim a picture's place.
         token = self._processor.image_token
         return [
             {"type": "image"}
             if part["type"] == "image"
             else {"type": "text", "text": part["text"].replace(token, f"{token[0]} {token[1:]}")}
-            for part in ([{"type": "text", "text": content}] if isinstance(content, str) else content)
+            for part in parts_of(message)
         ]
 
     def _ids(self, texts: Sequence[str]) -> list[list[int]]:

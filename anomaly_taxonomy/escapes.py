@@ -3,13 +3,14 @@
 import json
 import re
 
-# Every family's tokens open like a tag, but for a few of GLM's and Mistral's.
-_OPENS_A_TOKEN = re.compile(r"<(?=[|｜/A-Za-z_])|\[(?=[gs]?MASK\]|/?INST\]|IMG\w*+\])|[\ud800-\udfff]")
+# Every family's tokens open like a tag, but for those of GLM and Mistral, such as [gMASK] and [/INST].
+# JSON leaves three line ends as they are, and half a character cannot be sent.
+_UNSAFE = re.compile(r"<(?=[|｜/A-Za-z_])|\[(?=[gs/]?[A-Z_]{3,}+\])|[\x85\u2028\u2029\ud800-\udfff]")
 
 
 def inert(text: str) -> str:
     """The escapes are JSON's, so a model that copies the text into a string gets the original."""
-    return _OPENS_A_TOKEN.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def one_line(text: str, longest: int | None = None) -> str:
