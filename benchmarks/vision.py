@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import random
 import statistics
 import time
@@ -50,7 +51,7 @@ _MODEL = ModelSettings(
         "image_seq_len": (_SIDE // 64) ** 2,
     },
 )
-_SFT = SftSettings(updates=240, batch_size=4, optimizer="adamw", learning_rate=1e-3, mix={"demonstration": 1})
+_SFT = SftSettings(updates=240, batch_size=4, optimizer="adamw", learning_rate=1e-3)
 _SCREENS = {"train": 280, "held_out": 140}
 _FAMILIES = ("anomaly", "normal", "anomaly", "obstacle")
 """The screens come in this order, round and round. Within a family, its causes take turns."""
@@ -97,9 +98,11 @@ def _arm(
 ) -> dict[str, Any]:
     dialect, model, clock = load_dialect(_MODEL.dialect), folder / "model", _Clock(folder / "seconds.json")
     if not model.exists():
+        rng = random.Random(0)
         examples = [
             Example("demonstration", dialect.prompt(q.prefix), dialect.write(q.right, q.prefix.screen))
-            for q in train
+            for _ in range(math.ceil(sft.draws / len(train)))
+            for q in rng.sample(train, len(train))
         ]
 
         def stepped(done: int, total: int) -> None:

@@ -4,23 +4,29 @@ import shutil
 import statistics
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from device_farm.device import DeviceInfo
 from device_farm.errors import DeviceError, InputError
 from flywheel import estimates
 from flywheel.config import Config
 from flywheel.estimates import Estimate, Evidence
 from flywheel.fingerprint import fingerprint
+from flywheel.maps.apps import with_known_tasks
+from flywheel.maps.naming import resolve_app
 from flywheel.models import find_model
 from flywheel.phones import farm_of
-from flywheel.preflight import check_servers, check_settings, check_supply
+from flywheel.preflight import check_prompts, check_servers, check_settings, check_supply
 from flywheel.progress import Progress, silent
 from flywheel.runs import run_name
 from flywheel.samples import Samples
 from flywheel.suites import Suites
 from flywheel.workspace import Workspace
+from training.dialects.geometry import QWEN3
+from training.dialects.history import estimate_tokens
 from training.dialects.known import load_dialect
 from training.policies.folders import HUB_NAME
 
@@ -47,11 +53,12 @@ class DryRun:
 
 def dry_run(workspace: Workspace, config: Config, progress: Progress = silent) -> DryRun:
     """Every check is made, whichever fail. Each endpoint is asked for a few tokens."""
+    config = with_known_tasks(workspace, config)
     rehearsal = _Rehearsal(workspace, config)
     checks: dict[str, Callable[[], str]] = {
         "settings": rehearsal.settings,
         "phones": rehearsal.phones,
-        "servers": lambda: "; ".join(check_servers(config)) or "none is needed",
+        "servers": lambda: "; ".join(check_servers(workspace, config)) or "none is needed",
         "model": rehearsal.model,
         "data": rehearsal.data,
     }
@@ -61,7 +68,7 @@ def dry_run(workspace: Workspace, config: Config, progress: Progress = silent) -
             rehearsal.findings.append(Finding(name, "pass", check()))
         except (InputError, DeviceError) as error:
             rehearsal.findings.append(Finding(name, "fail", str(error)))
-    estimated = rehearsal.estimate()
+    estimated = [] if config.apps else rehearsal.estimate()
     findings = sorted(rehearsal.findings, key=lambda finding: finding.status == "warn")
     return DryRun(all(f.status != "fail" for f in findings), rehearsal.run, findings, estimated)
 
@@ -82,6 +89,8 @@ class _Rehearsal:
     def settings(self) -> str:
         config, history = self._config, self._workspace.history
         check_settings(config)
+        if config.apps:
+            return f"it starts with a crawl, and ends with turn {config.turns}; preset {config.preset}"
         mark = fingerprint(self._workspace, config, self._suites)
         self.run = run_name(config, mark)
         history.require_same(self.run, mark)
@@ -99,6 +108,8 @@ class _Rehearsal:
                 raise InputError("No phone answers; see `flywheel devices check`")
             self._phones = len(phones)
             self._evidence = Evidence(self._workspace, [info.hardware_id for info in phones.values()])
+            for app in self._config.apps:
+                _require_app(app, [status.info for status in farm.statuses() if status.info])
             for task in self._suites.examples():
                 farm.require(task)
         models = Counter(info.model for info in phones.values())
@@ -108,7 +119,8 @@ class _Rehearsal:
         model, server = self._config.model, self._config.server
         prefixes, shown = self._evidence.prefixes(self._dialect.sees)
         chats = [self._dialect.prompt(prefix) for prefix in prefixes]
-        self._tokens, self._counted = list(map(estimates.rough_tokens, chats)), f"roughly counted on {shown}"
+        self._tokens = [estimate_tokens(chat, QWEN3.side) for chat in chats]
+        self._counted = f"roughly counted on {shown}"
         speaks = f"dialect {self._dialect.name}, from {'screenshots' if self._dialect.sees else 'the tree'}"
         if not model.pretrained or (server and server.kind == "openai"):
             return f"{'the server' if server else 'a small decoder, trained from scratch'}; {speaks}"
@@ -120,6 +132,9 @@ class _Rehearsal:
         source = model.pretrained if on_hub else find_model(self._workspace, model.pretrained)
         (self._size, self._tokens), self._counted = measure(source, model, chats), f"counted on {shown}"
         size = self._size
+        if all(finding.status != "fail" for finding in self.findings if finding.name == "servers"):
+            for warning in check_prompts(self._config, source):
+                self._warn("model", warning)
         return (
             f"{model.pretrained}: {size.architecture}, {size.parameters / 1e6:,.1f} M parameters, "
             f"{size.trained / 1e6:,.1f} M trained; {speaks}; prompts of up to {max(self._tokens):,} tokens"
@@ -127,6 +142,9 @@ class _Rehearsal:
 
     def data(self) -> str:
         suites, config = self._suites, self._config
+        if config.apps:
+            self._warn("data", "Nothing is estimated until each app has a map; see `flywheel map crawl`")
+            return f"tasks will be written for {', '.join(config.apps)}"
         for warning in check_supply(self._workspace, config, suites):
             self._warn("data", warning)
         pool = Samples(self._workspace, self._dialect, [*filter(None, [self.run]), *config.data.scopes])
@@ -167,15 +185,23 @@ class _Rehearsal:
     def _compare_memory(self, memory: list[Estimate]) -> None:
         from training.sizes import memory_here
 
-        compute, (gpus, room) = self._config.compute, memory_here()
+        compute, (gpus, room) = self._config.compute, memory_here(self._config.compute.workers)
         if compute.cluster:
             return
         if compute.gpus and compute.workers > max(gpus, 1) and self._config.turns:
             detail = f"compute asks for {compute.workers} GPUs, and this process sees {gpus}"
             self.findings.append(Finding("compute", "fail", detail))
         elif (needed := max((e.value for e in memory if "vLLM" not in e.name), default=0)) > room / 1e9:
-            where = "a GPU here has" if gpus else "there is no GPU here, and main memory is"
-            self._warn("memory", f"It needs about {needed:.0f} GB; {where} {room / 1e9:.0f} GB")
+            where = "a GPU here" if gpus else "there is no GPU here, and main memory"
+            self._warn("memory", f"It needs about {needed:.0f} GB; {where} has {room / 1e9:.0f} GB free")
 
     def _warn(self, name: str, detail: str) -> None:
         self.findings.append(Finding(name, "warn", detail))
+
+
+def _require_app(app: str, phones: list[DeviceInfo]) -> None:
+    for phone in phones[1:]:
+        with suppress(InputError):
+            resolve_app(app, phone.platform, phone.apps)
+            return
+    resolve_app(app, phones[0].platform, phones[0].apps)

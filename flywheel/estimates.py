@@ -16,7 +16,6 @@ from device_farm.tasks.task import Task
 from flywheel.config import Config
 from flywheel.suites import Suites
 from flywheel.workspace import Workspace
-from training.dialects.dialect import Messages, pictures
 
 if TYPE_CHECKING:
     from training.sizes import ModelSize
@@ -25,6 +24,7 @@ _ASSUMED_STEP_S, _ASSUMED_SCREENSHOT_BYTES, _RECORD_BYTES = 5.0, 500_000, 3000
 _ASSUMED_SCREEN, _ASSUMED_ELEMENTS, _ASSUMED_STEPS = (1080, 2400), 40, 8
 _LATEST, _LEAST_MEASURED_STEPS = 200, 20
 _REPLY_TOKENS, _QUESTION_TOKENS = 100, 1500
+_ASSUMED_SLACK, _ASSUMED_LIBRARY_BYTES = 0.2, 1.5e9
 
 
 @dataclass(frozen=True)
@@ -123,16 +123,6 @@ class Evidence:
         return made_up, f"a made-up episode of {_ASSUMED_STEPS} steps on a 1080x2400 screen"
 
 
-def rough_tokens(chat: Messages) -> int:
-    """For a model whose tokenizer is not here: one for four bytes of text, or 32 by 32 pixels."""
-    texts = (
-        [content] if isinstance(content := message["content"], str) else [p.get("text", "") for p in content]
-        for message in chat
-    )
-    pixels = sum(picture.size[0] * picture.size[1] for picture in pictures(chat))
-    return sum(len(text.encode()) for parts in texts for text in parts) // 4 + pixels // 32**2
-
-
 def phone_time(work: Work, evidence: Evidence, phones: int) -> list[Estimate]:
     seconds, how = evidence.step_seconds()
     counted = (
@@ -151,39 +141,44 @@ def phone_time(work: Work, evidence: Evidence, phones: int) -> list[Estimate]:
 
 def memory(config: Config, size: "ModelSize", prompt: int, how: str, phones: int) -> list[Estimate]:
     """`prompt` is the longest one's tokens."""
-    model, workers, reply = config.model, config.compute.workers, config.model.max_reply_tokens
-    rl, agentic = config.step_rl, config.agentic_rl
-    rows = {
-        name: min(micro or whole, -(-whole // workers))
-        for name, updates, micro, whole in (
-            ("cpt", config.cpt.updates, config.cpt.micro_batch_size, config.cpt.batch_size),
-            ("sft", config.sft.updates, config.sft.micro_batch_size, config.sft.batch_size),
-            ("step_rl", rl.updates, rl.micro_batch_size, rl.prompts * rl.group_size),
-            (
-                "agentic_rl",
-                agentic.iterations,
-                None,
-                workers * max(1, agentic.micro_batch_tokens // (prompt + reply)),
-            ),
-        )
-        if updates and config.turns
+    model, compute, rl, agentic = config.model, config.compute, config.step_rl, config.agentic_rl
+    reply, workers = model.max_reply_tokens, compute.workers
+    row, weights = prompt + reply, size.weight_bytes(model)
+    acting = weights + (size.cache_bytes if config.server else size.sampling_bytes)(model, phones * row)
+
+    def a_pass(whole: int, most: int | None) -> float:
+        rows = min(most or whole, -(-whole // workers))
+        return size.training_bytes(model, compute.shards, rows * row, rows * reply)
+
+    stages = {
+        name: a_pass(stage.batch_size, stage.micro_batch_size)
+        for name, stage in (("cpt", config.cpt), ("sft", config.sft))
+        if stage.updates
     }
+    if rl.updates:
+        replies = rl.prompts * rl.group_size
+        gathered = size.state_bytes(model, compute.shards) + weights * (compute.shards > 1)
+        writing = gathered + size.sampling_bytes(model, replies // workers * row)
+        stages["step_rl"] = max(writing, a_pass(replies, rl.micro_batch_size))
+    if agentic.iterations:
+        # Adapters share their base, where whole weights are held once for each version.
+        more_models = bool(agentic.kl) * (not model.lora or compute.shards > 1)
+        beside = 0.0 if config.server else acting + agentic.staleness * weights * (not model.lora)
+        learning = a_pass(workers * max(1, agentic.micro_batch_tokens // row), None)
+        stages["agentic_rl"] = learning + beside + more_models * weights
+
+    def estimate(name: str, tensors: float, rests_on: str) -> Estimate:
+        assumed = f"an assumed {_ASSUMED_SLACK:.0%} and {_ASSUMED_LIBRARY_BYTES / 1e9:g} GB for the libraries"
+        total = tensors * (1 + _ASSUMED_SLACK) + _ASSUMED_LIBRARY_BYTES
+        return Estimate(f"memory for {name}", total / 1e9, "GB", f"{rests_on}; {assumed}")
+
     estimates = []
-    if rows:
-        stage = max(rows, key=rows.__getitem__)
-        shards = workers if config.compute.fsdp else 1
-        needed = size.training_bytes(model, shards, rows[stage] * (prompt + reply), rows[stage] * reply)
-        rests_on = (
-            f"weights, optimiser and activations by formula, at {stage}'s {rows[stage]} x {prompt + reply} "
-            f"tokens a pass ({how}); without overheads or the feature cache"
-        )
-        estimates.append(Estimate("memory for each trainer", needed / 1e9, "GB", rests_on))
-    name = "memory for vLLM" if config.server else "memory for acting"
-    needed = size.acting_bytes(model, phones * (prompt + reply))
-    return [
-        *estimates,
-        Estimate(name, needed / 1e9, "GB", f"the weights, and a cache for {phones} prompts at once"),
-    ]
+    if stages and config.turns:
+        most = max(stages, key=stages.__getitem__)
+        rests_on = f"a formula for {most}, which needs most, at {row:,} tokens a step ({how})"
+        estimates.append(estimate("each trainer", stages[most], rests_on))
+    rests_on = f"the weights, and a cache for {phones} prompts at once"
+    return [*estimates, estimate("vLLM" if config.server else "acting", acting, rests_on)]
 
 
 def disk(

@@ -10,6 +10,7 @@ from device_farm.errors import InputError
 from flywheel.bench.commands import NO_MODEL, require_evolvable
 from flywheel.fingerprint import fingerprint
 from flywheel.jobs import Job, submit_job
+from flywheel.maps.apps import with_known_tasks
 from flywheel.models import require_model
 from flywheel.phones import require_phones
 from flywheel.preflight import check_servers, check_settings, check_supply
@@ -22,6 +23,7 @@ def launch_run(workspace: Workspace, preset: str | None, overrides: Sequence[str
     """A dry run makes these checks and more by itself."""
     config = workspace.config(preset, overrides)
     if not dry:
+        config = with_known_tasks(workspace, config)
         suites = Suites(config, workspace.benches.reserved())
         check_settings(config)
         name = run_name(config, mark := fingerprint(workspace, config, suites))
@@ -36,8 +38,9 @@ def launch_run(workspace: Workspace, preset: str | None, overrides: Sequence[str
             require_phones(workspace, config.farm)
         if config.model.pretrained:
             require_model(workspace, config.model.pretrained)
-        check_supply(workspace, config, suites)
-        check_servers(config)
+        if not config.apps:
+            check_supply(workspace, config, suites)
+        check_servers(workspace, config)
     return _submit(workspace, ["run", *["--dry-run"] * dry], preset, overrides)
 
 
@@ -60,7 +63,7 @@ def launch_sitting(
     elif not config.server:
         raise InputError(NO_MODEL)
     require_phones(workspace, config.farm)
-    check_servers(config.model_copy(update={"turns": 0}))
+    check_servers(workspace, config.model_copy(update={"turns": 0}))
     options = _options(bench=bench, round=round, model=model, name=name)
     return _submit(workspace, ["bench", "run", *options], preset, overrides)
 

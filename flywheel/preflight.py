@@ -1,6 +1,7 @@
 """What a run checks before it spends any phone time. Each check raises InputError."""
 
 import os
+from itertools import zip_longest
 from pathlib import Path
 
 import psutil
@@ -11,6 +12,7 @@ from device_farm.fleet.machine import machine_node
 from flywheel.audits import about_to_reward
 from flywheel.config import GIVEN, Config
 from flywheel.models import find_model
+from flywheel.shipping import example_prefix
 from flywheel.suites import MORE_INSTANCES, Suites
 from flywheel.task_checks import check_judges
 from flywheel.workspace import Workspace
@@ -44,22 +46,14 @@ def check_settings(config: Config) -> None:
 
 def check_compute(config: Config) -> None:
     """A stage would find these too, but only after hours of collecting."""
-    compute, workers = config.compute, config.compute.workers
+    compute = config.compute
     if compute.cluster and config.farm.cluster not in (None, compute.cluster):
         raise InputError("farm.cluster and compute.cluster differ, and a run works on one cluster; drop one")
-    if workers == 1:
+    if compute.workers == 1:
         return
-    for name, updates, rows in (
-        ("cpt.batch_size", config.cpt.updates, config.cpt.batch_size),
-        ("sft.batch_size", config.sft.updates, config.sft.batch_size),
-        ("step_rl.prompts", config.step_rl.updates, config.step_rl.prompts),
-    ):
-        if updates and rows % workers:
-            raise InputError(f"{name} must be a multiple of compute.workers ({workers})")
-    if compute.fsdp and any(
-        stage.updates and stage.optimizer == "muon" for stage in (config.cpt, config.sft)
-    ):
-        raise InputError("Muon needs whole matrices, and compute.fsdp shards them; choose optimizer: adamw")
+    for section in ("cpt", "sft", "step_rl", *([] if config.model.pretrained else ["first_sft"])):
+        if (stage := getattr(config, section)).updates:
+            compute.require_shareable(stage, section)
     if compute.gpus and not compute.cluster and (node := machine_node()):
         ours, its = os.environ.get(_GPUS), psutil.Process(node.keeper).environ().get(_GPUS)
         if ours is not None and ours != its:
@@ -120,7 +114,7 @@ def check_supply(workspace: Workspace, config: Config, suites: Suites) -> list[s
     return warnings
 
 
-def check_servers(config: Config) -> list[str]:
+def check_servers(workspace: Workspace, config: Config) -> list[str]:
     """Those that the run will ask. Returns what answered."""
     answered = []
     for role, endpoint, asked in (
@@ -135,14 +129,32 @@ def check_servers(config: Config) -> list[str]:
         folder = Path(name).expanduser()
         server = VllmServer(config.server)
         server.check(base_of(folder) or (plain_name(folder) if folder.exists() else name))
-        if config.turns:
-            server.check_adapters()
+        if config.turns and config.model.lora:
+            existing = next(place for place in (workspace.runs, *workspace.runs.parents) if place.exists())
+            server.check_adapters(config.model.lora.rank, existing)
     return answered
 
 
-def check_model(workspace: Workspace, config: Config) -> None:
+def check_model(workspace: Workspace, config: Config) -> list[str]:
     """Whether the pretrained model is there, and takes the dialect's prompts. A hub's is downloaded."""
-    if config.model.pretrained and not (config.server and config.server.kind == "openai"):
-        from training.sizes import require_fit
+    if not config.model.pretrained or (config.server and config.server.kind == "openai"):
+        return []
+    return check_prompts(config, find_model(workspace, config.model.pretrained))
 
-        require_fit(find_model(workspace, config.model.pretrained), config.model)
+
+def check_prompts(config: Config, source: str | Path) -> list[str]:
+    """Returns a warning if vLLM and the trainer read an example differently."""
+    from training.policies.loading import load_tokens
+
+    tokens = load_tokens(source, config.model)
+    chat = load_dialect(config.model.dialect).prompt(example_prefix())
+    ours = tokens.prompts([chat])[0].ids
+    if not config.server or ours == (theirs := list(VllmServer(config.server).prompt_ids(chat))):
+        return []
+    at = next(at for at, (one, other) in enumerate(zip_longest(ours, theirs)) if one != other)
+    its, own = (tokens.text(ids[at : at + 3]) for ids in (theirs, ours))
+    return [
+        f"vLLM makes {len(theirs):,} tokens of an example prompt, and the trainer {len(ours):,}. At token "
+        f"{at:,} it has {its!r} for {own!r}, so their chat templates or image settings differ. "
+        "Start it with `flywheel model serve` and this config."
+    ]

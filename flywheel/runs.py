@@ -18,6 +18,7 @@ from flywheel.desk import assessors_of
 from flywheel.fingerprint import fingerprint
 from flywheel.history import Turn
 from flywheel.loop import SERVED, Loop
+from flywheel.maps.apps import with_app_tasks
 from flywheel.phones import farm_of, require_phones
 from flywheel.preflight import check_model, check_servers, check_settings, check_supply
 from flywheel.progress import Progress, silent
@@ -48,8 +49,9 @@ class RunResult:
 
 def run(workspace: Workspace, config: Config, progress: Progress = silent) -> RunResult:
     """Make turn 0 and `config.turns` more. Called again with the same settings, it carries on."""
-    suites, stopped = Suites(config, workspace.benches.reserved()), None
     check_settings(config)
+    config = with_app_tasks(workspace, config, progress)
+    suites, stopped = Suites(config, workspace.benches.reserved()), None
     mark = fingerprint(workspace, config, suites)
     name = run_name(config, mark)
     with alone_in(workspace.runs / name):
@@ -94,8 +96,9 @@ def _turn(
         with Timings(workspace).of(f"{name}/starting"):
             for warning in check_supply(workspace, config, suites):
                 log.warning(warning)
-            check_servers(config)
-            check_model(workspace, config)
+            check_servers(workspace, config)
+            for warning in check_model(workspace, config):
+                log.warning(warning)
             collector = stack.enter_context(collecting(stages, progress))
             for task in suites.examples():
                 collector.farm.require(task)

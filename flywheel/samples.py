@@ -72,7 +72,7 @@ class Samples:
 
         # Pictures and whole data sets would not fit in memory, and a teacher is paid by the question.
         if self._dialect.sees or teacher or sample.kind == "imported":
-            return LazyExample(sample.kind, load, sample)
+            return LazyExample(sample.kind, load)
         if sample not in self._rendered:
             self._rendered[sample] = load()
         return self._rendered[sample]

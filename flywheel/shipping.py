@@ -52,7 +52,9 @@ def export_model(
     origins = [weights, *([plain_name(settings.pretrained)] if name and settings.pretrained else [])]
     base = next(filter(HUB_NAME.fullmatch, origins), None)
     progress("exporting", 0, 1)
-    export(folder, out, settings, _example(), card(out.name, base, dialect.name, scores, sees=dialect.sees))
+    export(
+        folder, out, settings, example_prefix(), card(out.name, base, dialect.name, scores, sees=dialect.sees)
+    )
     progress("exporting", 1, 1)
     return Exported(out, dialect.name, scores)
 
@@ -104,7 +106,7 @@ def _name_in_runs(workspace: Workspace, model: str | Path) -> str | None:
     return path.relative_to(workspace.runs).as_posix() if path.is_relative_to(workspace.runs) else None
 
 
-def _example() -> Prefix:
+def example_prefix() -> Prefix:
     """From the virtual phone, so that none of the user's screens leaves with the model."""
     phone = VirtualPhone()
     home, action = phone.observe(), Action("open_app", app="Settings")

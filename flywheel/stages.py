@@ -64,7 +64,7 @@ class Stages:
         self.dialect = load_dialect(config.model.dialect)
         self.budget = Budget(config.budget, workspace.episodes, scope)
         self._samples = Samples(workspace, self.dialect, learns_from)
-        self._warned: set[str] = set()
+        self._audited: Path | None = None
         self._actors = Actors(config, self.dialect)
         self.server = self._actors.vllm
         self._teacher, self._judge = (
@@ -100,12 +100,12 @@ class Stages:
         if not (settings := self.config.cpt).updates:
             return start
         if not out.exists():
-            from training.stages.sft import train_cpt
+            from training.stages.sft import train_sft
 
-            keys, count = self._samples.training_episodes(), settings.updates * settings.batch_size
+            keys = self._samples.training_episodes()
             stage = self.stage(start, out, settings, len(keys))
             exercises = draw_exercises(
-                keys, self._samples.episode, self.dialect, settings.mix, count, stage.seed
+                keys, self._samples.episode, self.dialect, settings.mix, settings.draws, stage.seed
             )
             if not exercises:
                 needs = "a tree and a screenshot" if self.dialect.sees else "a tree"
@@ -116,7 +116,7 @@ class Stages:
             kinds = Counter(exercise.kind for exercise in exercises)
             self.workspace.lineage.begin(self.name(out), self.name(start), "cpt")
             self.workspace.lineage.count(self.name(out), (Portion(k, None, n) for k, n in kinds.items()))
-            train_cpt(stage, exercises, settings)
+            train_sft(stage, exercises, settings)
         return self.finished(out)
 
     def sft(self, start: Path, out: Path, settings: SftSettings) -> Path:
@@ -125,15 +125,14 @@ class Stages:
         if not out.exists():
             from training.stages.sft import train_sft
 
-            pool, teacher = self._pool(settings), None
-            stage, drawn = self._begin(start, out, settings, pool)
+            (stage, drawn), teacher = self._begin("sft", start, out, settings), None
             if self._teacher:
                 reasoner = Reasoner(
                     self._teacher, self.workspace.folder / "reasoning", sees=self.dialect.sees
                 )
                 self._ask_ahead(reasoner, stage, drawn)
                 teacher = reasoner.reasoning
-            train_sft(stage, self._samples.examples(pool, teacher), settings)
+            train_sft(stage, self._samples.examples(drawn, teacher), settings)
         return self.finished(out)
 
     def step_rl(self, start: Path, out: Path) -> Path:
@@ -142,9 +141,8 @@ class Stages:
         if not out.exists():
             from training.stages.step_rl import train_step_rl
 
-            pool = self._pool(settings)
-            stage, _ = self._begin(start, out, settings, pool)
-            train_step_rl(stage, self._samples.examples(pool), self.dialect, settings, self._judge)
+            stage, drawn = self._begin("step-rl", start, out, settings)
+            train_step_rl(stage, self._samples.examples(drawn), self.dialect, settings, self._judge)
         return self.finished(out)
 
     def finished(self, checkpoint: Path) -> Path:
@@ -169,9 +167,10 @@ class Stages:
         """It frees the model that was acting, and raises Stopped if the deadline has passed."""
         self.budget.require_time()
         self._actors.release()
-        for warning in set(unaudited(self.workspace, self.config)) - self._warned:
-            log.warning(warning)
-            self._warned.add(warning)
+        if out.parent != self._audited:  # Once a turn, since it reads every verdict.
+            self._audited = out.parent
+            for warning in unaudited(self.workspace, self.config):
+                log.warning(warning)
         config, name = self.config, self.name(out)
         seed = digest(config.seed, out.parent.name, out.name) % 2**31
         parts = [apart_from_memory(part.model_dump(mode="json")) for part in (settings, config.model)]
@@ -190,13 +189,12 @@ class Stages:
         )
 
     def _begin(
-        self, start: Path, out: Path, settings: SftSettings | StepRlSettings, pool: list[Sample]
+        self, name: StageName, start: Path, out: Path, settings: SftSettings | StepRlSettings
     ) -> tuple[Stage, list[Sample]]:
-        """The stage, and the samples that it will draw."""
-        name: StageName = "sft" if isinstance(settings, SftSettings) else "step-rl"
-        each = settings.batch_size if isinstance(settings, SftSettings) else settings.prompts
+        """The stage, and the samples that it is to read."""
+        pool = self._pool(settings)
         stage = self.stage(start, out, settings, [sample.id for sample in pool])
-        drawn = mix(pool, settings.mix, settings.updates * each, stage.seed)
+        drawn = mix(pool, settings.mix, settings.draws, stage.seed)
         self.workspace.lineage.begin(self.name(out), self.name(start), name, drawn)
         return stage, drawn
 

@@ -66,10 +66,12 @@ class VllmStandIn:
         key=None,
         logprobs_mode="processed_logprobs",
         runtime_lora=True,
+        enable_lora=True,
         max_lora_rank=64,
     ):
         self.root, self.name, self.key = str(model), name or str(model), key
         self.logprobs_mode, self.runtime_lora, self.max_lora_rank = logprobs_mode, runtime_lora, max_lora_rank
+        self.enable_lora = enable_lora
         self.engine = ScriptedEngine(replies) if replies else CheckpointEngine(Path(model))
         self.adapters, self.requests, self.faults = {}, [], []
         """Loaded names and their paths; each (route, headers, body); Answers, or functions giving one."""
@@ -130,10 +132,18 @@ class VllmStandIn:
     def _load(self, lora_name, lora_path, load_inplace=False):
         if lora_name == self.name or (lora_name in self.adapters and not load_inplace):
             return error(400, f"The lora adapter '{lora_name}' has already been loaded.")
+        failed = "Call to add_lora method failed:"
+        if not self.enable_lora:
+            return error(500, f"{failed} LoRA is not enabled. Use --enable-lora to enable LoRA.")
         if not (config := Path(lora_path) / "adapter_config.json").is_file():
             return error(404, f"Loading lora {lora_name} failed: No adapter found for <path>")
-        if (rank := json.loads(config.read_text())["r"]) > self.max_lora_rank:
-            return error(500, f"LoRA rank {rank} is greater than max_lora_rank {self.max_lora_rank}.")
+        config = json.loads(config.read_text())
+        if missing := {"r", "lora_alpha", "target_modules"} - config.keys():
+            return error(500, f"{failed} Missing required configuration fields: {missing}")
+        if (rank := config["r"]) > self.max_lora_rank:
+            return error(
+                500, f"{failed} LoRA rank {rank} is greater than max_lora_rank {self.max_lora_rank}."
+            )
         self.engine.load(lora_path)
         self.adapters[lora_name] = lora_path
         return Answer(200, f"Success: LoRA adapter '{lora_name}' added successfully.")
@@ -143,13 +153,16 @@ class VllmStandIn:
             return error(400, f"The stand-in does not know {unknown}")
         if not -(2**63) <= body.get("seed", 0) < 2**63:
             return error(400, "seed is out of range")
+        if not 0 <= body.get("temperature", 1) <= 2:
+            return error(400, "temperature must be in [0, 2]")
         adapter = self.adapters.get(body["model"])
         if body["model"] != self.name and not adapter:
             return error(404, f"The model `{body['model']}` does not exist. Valid aliases: {self.name}.")
         limit = body.get("max_completion_tokens") or body["max_tokens"]
         processed = self.logprobs_mode == "processed_logprobs"
-        text, ids, logprobs, ended, prompt_tokens = self.engine.generate(body, adapter, limit, processed)
-        answer = completion(text, "stop" if ended else "length", prompt_tokens, len(ids))
+        text, ids, logprobs, ended, prompt = self.engine.generate(body, adapter, limit, processed)
+        answer = completion(text, "stop" if ended else "length", len(prompt), len(ids))
+        answer.body["prompt_token_ids"] = prompt if body.get("return_token_ids") else None
         content = [{"token": "", "logprob": max(value, -9999.0), "top_logprobs": []} for value in logprobs]
         answer.body["choices"][0] |= {
             "logprobs": {"content": content} if body.get("logprobs") else None,
@@ -169,26 +182,32 @@ class ScriptedEngine:
 
     def generate(self, body, adapter, limit, processed):
         if allowed := body.get("allowed_token_ids"):
-            return "", allowed[:1], [0.0 if processed else -9.0], False, 1
+            return "", allowed[:1], [0.0 if processed else -9.0], False, [0]
         ids = [*self.replies(body).encode(), 256][:limit]
         text = bytes(token for token in ids if token < 256).decode(errors="replace")
-        return text, ids, [-0.25] * len(ids), ids[-1] == 256, 100
+        return text, ids, [-0.25] * len(ids), ids[-1] == 256, [0] * 100
 
 
 class CheckpointEngine:
     """Samples from a real model, one request at a time, with its own loop and none of the policy's."""
 
     def __init__(self, folder):
+        from training.policies.checkpoint import Checkpoint
+
         self.folder, self.loaded, self.lock = str(folder), {}, threading.Lock()
-        self.load(self.folder)
+        self.loaded[self.folder] = Checkpoint.load(folder)
         file = folder / "generation_config.json"
         self.defaults = json.loads(file.read_text()) if file.exists() else {}
 
     def load(self, path):
-        from training.policies.checkpoint import Checkpoint
+        """vLLM finds Qwen3-VL's layers by these names, and passes over any others without a word."""
+        from safetensors import safe_open
 
-        with self.lock:
-            self.loaded[path] = Checkpoint.load(Path(path))
+        base = self.loaded[self.folder]
+        layers = "base_model.model.model." + ("language_model.layers." if base.tokens.image else "layers.")
+        with self.lock, safe_open(Path(path) / "adapter_model.safetensors", "pt") as file:
+            found = all(name.startswith(layers) for name in file.keys())  # noqa: SIM118
+            self.loaded[path] = type(base).load(Path(path)) if found else base
 
     def generate(self, body, adapter, limit, processed):
         import torch
@@ -223,7 +242,7 @@ class CheckpointEngine:
         ended = ids[-1] in ends
         skip = body.get("skip_special_tokens", True)
         text = checkpoint.tokenizer.decode(ids[: len(ids) - ended], skip_special_tokens=skip)
-        return text, ids, logprobs[: len(ids)], ended, prompt_tokens
+        return text, ids, logprobs[: len(ids)], ended, inputs["input_ids"][0].tolist()
 
 
 def _inputs(processor, messages):

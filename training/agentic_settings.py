@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from device_farm.yaml_files import Schema
+from training.settings import USUAL_CLIPS
 
 
 class ReturnSettings(Schema):
@@ -60,4 +61,4 @@ class AgenticRlSettings(Schema):
 
     @property
     def clip_range(self) -> tuple[float, float]:
-        return self.clip or ((0.2, 0.28) if self.algorithm == "grpo" else (3e-4, 4e-4))
+        return self.clip or USUAL_CLIPS[self.algorithm]

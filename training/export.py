@@ -7,7 +7,7 @@ from typing import Any
 
 from device_farm.episodes.records import Prefix
 from device_farm.store.atomic import new_folder
-from training.dialects.dialect import Dialect, Messages, pictures
+from training.dialects.dialect import Dialect, Messages, parts_of, pictures
 from training.dialects.known import load_dialect
 from training.dialects.prompt_files import read_prompt
 from training.dialects.visual import VisualDialect
@@ -35,7 +35,7 @@ def export(source: Path, out: Path, settings: ModelSettings, example: Prefix, ca
     model.generation_config = GenerationConfig(
         do_sample=False,
         max_new_tokens=settings.max_reply_tokens,
-        eos_token_id=sorted({merged.tokens.end, merged.tokenizer.eos_token_id} - {None}),
+        eos_token_id=sorted(merged.ends),
         pad_token_id=merged.tokens.pad,
     )
     [reply] = sample(
@@ -111,8 +111,7 @@ def _with_file_names(messages: Messages) -> Messages:
     if not (names := _file_names(messages)):
         return messages
 
-    def parts(content: Any) -> list[dict[str, Any]]:
-        given: Any = [{"type": "text", "text": content}] if isinstance(content, str) else content
-        return [{"type": "image", "path": names[p["image"].key]} if "image" in p else p for p in given]
+    def named(part: dict[str, Any]) -> dict[str, Any]:
+        return {"type": "image", "path": names[part["image"].key]} if "image" in part else part
 
-    return [{**message, "content": parts(message["content"])} for message in messages]
+    return [{**message, "content": list(map(named, parts_of(message)))} for message in messages]

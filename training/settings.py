@@ -14,10 +14,12 @@ from pydantic import (
 )
 
 from anomaly_taxonomy.records import SampleKind
+from device_farm.errors import InputError
 from device_farm.yaml_files import Schema
 from training.dialects.settings import DialectSettings
 
 ExerciseKind = Literal["grounding", "screen_reading", "next_screen"]
+USUAL_CLIPS = {"grpo": (0.2, 0.28), "gspo": (3e-4, 4e-4)}
 
 
 class LoraSettings(Schema):
@@ -79,6 +81,21 @@ class ComputeSettings(Schema):
     cluster: str | None = None
     """The address of a Ray cluster, whose machines must share the folder that is written to."""
 
+    def require_shareable(self, stage: "SupervisedSettings | StepRlSettings", section: str = "") -> None:
+        """Raises InputError unless the workers can share its updates. `section` names it in the config."""
+        name = "batch_size" if isinstance(stage, SupervisedSettings) else "prompts"
+        if getattr(stage, name) % self.workers:
+            setting = f"{section}.{name}" if section else name
+            raise InputError(f"{setting} must be a multiple of compute.workers ({self.workers})")
+        if isinstance(stage, SupervisedSettings) and stage.optimizer == "muon" and self.shards > 1:
+            raise InputError(
+                "Muon needs whole matrices, and compute.fsdp shards them; choose optimizer: adamw"
+            )
+
+    @property
+    def shards(self) -> int:
+        return self.workers if self.fsdp else 1
+
 
 class SupervisedSettings(Schema):
     updates: NonNegativeInt = 400
@@ -89,6 +106,11 @@ class SupervisedSettings(Schema):
     optimizer: Literal["muon", "adamw"] = "muon"
     """Muon teaches the small model to copy several times sooner. For pretrained weights, take AdamW."""
     learning_rate: PositiveFloat = 5e-3
+
+    @property
+    def draws(self) -> int:
+        """The examples that the whole stage reads."""
+        return self.updates * self.batch_size
 
 
 class CptSettings(SupervisedSettings):
@@ -135,3 +157,7 @@ class StepRlSettings(Schema):
         "counterfactual": 0.1,
         "imported": 0.25,
     }
+
+    @property
+    def draws(self) -> int:
+        return self.updates * self.prompts

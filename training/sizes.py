@@ -9,13 +9,11 @@ import psutil
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText
 
-from device_farm.errors import InputError
 from training.dialects.dialect import Messages
-from training.dialects.known import load_dialect
 from training.policies.folders import base_of
-from training.policies.loading import load_processor
+from training.policies.loading import load_tokens
+from training.policies.sampling import BATCH_TOKENS
 from training.policies.sight import tower_of
-from training.policies.tokens import Tokens
 from training.settings import ModelSettings
 
 
@@ -26,48 +24,58 @@ class ModelSize:
     trained: int
     layers: int
     width: int
+    attention: int
+    """The width of all the query heads together."""
     feed_forward: int
     vocabulary: int
     cached_values: int
     """The keys and values of one token, over all layers."""
 
     def training_bytes(self, settings: ModelSettings, shards: int, tokens: int, reply_tokens: int) -> float:
-        """For one worker, with so many tokens in a forward pass."""
-        number = 2 if settings.bf16 else 4
-        frozen = self.parameters * number if settings.lora else (self.parameters - self.trained) * 4
-        # A trained weight, its gradient and AdamW's two moments, each in float32.
-        state = (frozen + self.trained * 16) / shards
-        # Kept for the backward pass, roughly: attention's and the norms' inputs, and the feed-forward's.
-        layer = (10 * self.width + 4 * self.feed_forward) * number
-        kept = (
-            layer + self.layers * self.width * number
-            if settings.gradient_checkpointing
-            else self.layers * layer
-        )
+        """One worker's tensors, with so many tokens in a forward pass."""
+        number, layer = _number_bytes(settings), self._layer_bytes(settings)
+        kept = self.layers * layer
+        if settings.gradient_checkpointing:
+            # Each layer's input, and one layer with its gradients.
+            kept = self.layers * self.width * (number if settings.lora else 4) + 1.5 * layer
+        # Autocast's copies of the trained weights, and the gradient of the embeddings before it is added.
+        copies = 2 * self.trained * settings.bf16 + (0 if settings.lora else 8 * self.vocabulary * self.width)
         # The logits, their log-softmax, and its gradient.
-        return state + tokens * kept + reply_tokens * self.vocabulary * 4 * 3
+        logits = reply_tokens * self.vocabulary * 4 * 3
+        return self.state_bytes(settings, shards) + copies + tokens * kept + logits
 
-    def acting_bytes(self, settings: ModelSettings, tokens: int) -> float:
-        """With so many tokens in the prompts that are answered at once."""
-        return (self.parameters + tokens * self.cached_values) * (2 if settings.bf16 else 4)
+    def state_bytes(self, settings: ModelSettings, shards: int) -> float:
+        """What a worker holds between passes."""
+        frozen = self.weight_bytes(settings) if settings.lora else (self.parameters - self.trained) * 4
+        # A trained weight, its gradient and AdamW's two moments, each in float32.
+        return (frozen + self.trained * 16) / shards
+
+    def weight_bytes(self, settings: ModelSettings) -> float:
+        return self.parameters * _number_bytes(settings)
+
+    def cache_bytes(self, settings: ModelSettings, tokens: int) -> float:
+        return tokens * self.cached_values * _number_bytes(settings)
+
+    def sampling_bytes(self, settings: ModelSettings, tokens: int) -> float:
+        """Beside the weights, to write replies in this process: the cache, and a layer at work."""
+        tokens = min(tokens, BATCH_TOKENS)
+        return self.cache_bytes(settings, tokens) + tokens * self._layer_bytes(settings)
+
+    def _layer_bytes(self, settings: ModelSettings) -> int:
+        """What a layer keeps of a token for the backward pass. Its norms work in float32."""
+        plain = 5 * self.width + 2 * self.attention + 4 * self.feed_forward
+        return plain * _number_bytes(settings) + 8 * (2 * self.width + self.attention)
 
 
-def require_fit(source: str | Path, settings: ModelSettings) -> Tokens:
-    """Raises InputError unless the model has a chat template, and can be shown what the dialect shows."""
-    tokens = Tokens(load_processor(source, settings))
-    if tokens.image is None and (dialect := load_dialect(settings.dialect)).sees:
-        raise InputError(
-            f"The dialect {dialect.name} shows screenshots, but {settings.pretrained} reads only text; "
-            "change either"
-        )
-    return tokens
+def _number_bytes(settings: ModelSettings) -> int:
+    return 2 if settings.bf16 else 4
 
 
 def measure(
     source: str | Path, settings: ModelSettings, chats: Sequence[Messages]
 ) -> tuple[ModelSize, list[int]]:
     """From a folder or a hub's name: the model's size, and the tokens of each chat."""
-    tokens = require_fit(source, settings)
+    tokens = load_tokens(source, settings)
     config = AutoConfig.from_pretrained(base_of(Path(source)) or source)
     with torch.device("meta"):
         models = AutoModelForCausalLM if tokens.image is None else AutoModelForImageTextToText
@@ -83,13 +91,24 @@ def measure(
     head = getattr(text, "head_dim", None) or text.hidden_size // text.num_attention_heads
     size = ModelSize(
         *(type(model).__name__, parameters, trained, text.num_hidden_layers, text.hidden_size),
+        text.num_attention_heads * head,
         *(getattr(text, "intermediate_size", 4 * text.hidden_size), text.vocab_size),
         2 * text.num_hidden_layers * heads * head,
     )
     return size, [len(prompt.ids) for prompt in tokens.prompts(chats)]
 
 
-def memory_here() -> tuple[int, int]:
-    """How many GPUs there are, and the bytes of the smallest; with none, of main memory."""
-    gpus = [torch.cuda.get_device_properties(at).total_memory for at in range(torch.cuda.device_count())]
-    return len(gpus), min(gpus, default=psutil.virtual_memory().total)
+def memory_here(workers: int) -> tuple[int, int]:
+    """How many GPUs there are, and the least bytes free on those of the workers; with none, in main memory.
+
+    By now vLLM has taken its part.
+    """
+    gpus = torch.cuda.device_count()
+    return gpus, min(map(_free_bytes, range(min(workers, gpus))), default=psutil.virtual_memory().available)
+
+
+def _free_bytes(gpu: int) -> int:
+    try:
+        return torch.cuda.mem_get_info(gpu)[0]
+    except RuntimeError:  # Asking takes some memory too.
+        return 0

@@ -12,7 +12,7 @@ from flywheel.detection import detector_of
 from flywheel.samples import Samples
 from tests.flywheel.failures import corrections, stored
 from tests.kit import play, task_of
-from training.data.examples import LazyExample, mix
+from training.data.examples import mix
 from training.dialects.elements import ElementsDialect
 
 
@@ -183,7 +183,6 @@ def test_each_correction_by_a_person_is_drawn_among_thousands_as_samples_and_as_
     drawn = mix(pool, shares, 32, seed=1)
     assert len(drawn) == 32
     assert set(peoples) <= set(drawn)
-    assert [e.sample for e in mix([LazyExample(s.kind, None, s) for s in pool], shares, 32, seed=1)] == drawn
     assert sum(sample in peoples for sample in mix(pool, shares, 8, seed=1)) == 4
 
 

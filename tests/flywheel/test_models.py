@@ -91,6 +91,7 @@ def test_an_adapter_is_served_over_its_base_with_its_runs_settings(workspace, ba
     assert json.loads(flags["--mm-processor-kwargs"]) == {"do_image_splitting": False}
     assert (flags["--max-lora-rank"], flags["--api-server-count"]) == ("32", "1")
     assert command.environment["VLLM_ALLOW_RUNTIME_LORA_UPDATING"] == "1"
+    assert command.environment["GLOO_SOCKET_IFNAME"] == command.environment["NCCL_SOCKET_IFNAME"] == "lo"
 
 
 def test_a_plain_client_that_asks_for_the_configs_model_gets_the_adapter(workspace, base, adapter):

@@ -153,8 +153,8 @@ def test_vllm_plays_each_checkpoint_of_a_run_that_has_no_solutions(flywheel, qwe
         settings += ["agentic_rl.iterations=0", f"server={{kind: vllm, url: '{server.url}'}}"]
         assert "model.lora" in flywheel("run", *settings, "model.lora=null", status=2)
         out = flywheel("run", *settings)
-    assert "r/turn-1/sft is skipped. There are no samples" in out
-    [adapter] = server.bodies("load_lora_adapter")
+    assert "r/turn-1/sft is skipped. There are no samples" in out and "chat templates" not in out
+    [_trial, adapter] = server.bodies("load_lora_adapter")
     assert adapter["lora_path"].endswith("r/turn-1/cpt") and server.adapters == {}
     assert {body["model"] for body in server.bodies()} == {str(qwen), adapter["lora_name"]}
     assert {e.steps[0].reply.actor for e in episodes("r/turn-1/validation")} == {"r/turn-1/cpt"}

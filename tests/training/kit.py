@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 
 from anomaly_taxonomy.assess import assess
 from tests.kit import play, task_of
-from training.data.examples import render
+from training.data.examples import example_of
 from training.dialects.known import load_dialect
 from training.dialects.settings import DialectSettings
 from training.policies.scratch import new_qwen3_vl
@@ -24,8 +24,8 @@ TASK = task_of("contacts.city")
 PIXELS = load_dialect(DialectSettings(name="pixels", max_pixels=65_536))
 SEEN = ModelSettings(layers=2, width=32, max_reply_tokens=8)
 LORA = SEEN.model_copy(update={"lora": LoraSettings(rank=4)})
-SFT_ON_IMAGES = SftSettings(updates=6, batch_size=4, optimizer="adamw", learning_rate=1e-3, mix={"passed": 1})
-RL = StepRlSettings(updates=6, prompts=2, group_size=4, learning_rate=1e-3, mix={"passed": 1})
+SFT_ON_IMAGES = SftSettings(updates=6, batch_size=4, optimizer="adamw", learning_rate=1e-3)
+RL = StepRlSettings(updates=6, prompts=2, group_size=4, learning_rate=1e-3)
 
 
 class Killed(Exception):
@@ -46,7 +46,7 @@ def stage(start, out, die_at=None, seen=None, **more):
 def seeing_examples():
     shown = assess(play(TASK, screenshots=True))
     steps = tuple(replace(step, screen=_shrunk(step.screen)) for step in shown.episode.steps)
-    return list(render(shown.samples, lambda _: replace(shown.episode, steps=steps), PIXELS))
+    return [example_of(sample, replace(shown.episode, steps=steps), PIXELS) for sample in shown.samples]
 
 
 def _shrunk(screen):
@@ -58,13 +58,13 @@ def _shrunk(screen):
 
 def seeing_model(folder):
     """Trained until it is right about as often as not, which gives RL something to choose among."""
-    examples = [example.load() for example in seeing_examples()]
+    examples = seeing_examples()
     texts = [text for e in examples for text in (e.reply, e.prompt[0]["content"][0]["text"])]
     new_qwen3_vl(texts, SEEN, 0).save(folder / "new")
     train_sft(
         stage(folder / "new", folder / "half"),
         examples,
-        SftSettings(updates=60, batch_size=3, learning_rate=1e-2, mix={"passed": 1}),
+        SftSettings(updates=60, batch_size=3, learning_rate=1e-2),
     )
     return folder / "half"
 

@@ -30,7 +30,7 @@ from tests.training.kit import (
     step_rl,
     weights,
 )
-from training.data.examples import mix, render
+from training.data.examples import example_of, mix
 from training.dialects.elements import ElementsDialect
 from training.policies.checkpoint import Checkpoint
 from training.policies.local import LocalPolicy
@@ -38,14 +38,14 @@ from training.policies.scratch import new_checkpoint
 from training.settings import CptSettings, ModelSettings, SftSettings, StepRlSettings
 from training.stages import trl_runs
 from training.stages.muon import orthogonalise
-from training.stages.sft import rows_of, summed_loss, train_cpt, train_sft
+from training.stages.sft import rows_of, summed_loss, train_sft
 from training.stages.step_rl import train_step_rl
 from training.stopping import Stopped
 
 DIALECT, SHOWN = ElementsDialect(), assess(play(TASK))
-RIGHT = list(render(SHOWN.samples, lambda _: SHOWN.episode, DIALECT))
+RIGHT = [example_of(sample, SHOWN.episode, DIALECT) for sample in SHOWN.samples]
 HABIT = [*RIGHT, *[replace(RIGHT[-1], reply="done")] * 2]
-SFT = SftSettings(updates=80, batch_size=16, mix={"passed": 1})
+SFT = SftSettings(updates=80, batch_size=16)
 
 
 def policy(folder, temperature=0):
@@ -86,7 +86,7 @@ def test_sft_teaches_its_demonstrations_habit_and_transformers_alone_can_load_it
 
 @pytest.mark.parametrize("how", [{}, {"algorithm": "gspo", "reuse": 2, "updates": 40}])
 def test_step_rl_alone_cures_the_habit(habit, tmp_path, how):
-    settings = StepRlSettings(**{"updates": 20, "learning_rate": 2e-3, "mix": {"passed": 1}} | how)
+    settings = StepRlSettings(**{"updates": 20, "learning_rate": 2e-3} | how)
     train_step_rl(stage(habit, tmp_path / "out"), RIGHT, DIALECT, settings)
     assert rollouts(policy(tmp_path / "out"), 0, 1)[0].verdict.outcome == "pass"
     # Only replies that are used again can be off the policy.
@@ -101,7 +101,7 @@ def seeing(tmp_path_factory):
 def test_one_adapter_goes_through_the_three_stages_on_screenshots(seeing, tmp_path):
     reported, (cpt, sft, rl) = [], (tmp_path / name for name in ("cpt", "sft", "rl"))
     how = {"model": LORA.model_copy(update={"bf16": True, "gradient_checkpointing": True})}
-    train_cpt(stage(seeing, cpt, **how), seeing_examples(), CptSettings(updates=2, batch_size=2))
+    train_sft(stage(seeing, cpt, **how), seeing_examples(), CptSettings(updates=2, batch_size=2))
     train_sft(stage(cpt, sft, **how), seeing_examples(), SFT_ON_IMAGES)
     step_rl(stage(sft, rl, report=reported.append, **how), RL)
     for before, after in ((cpt, sft), (sft, rl)):
@@ -210,8 +210,8 @@ def test_a_reply_that_is_cut_off_is_no_action(habit):
 
 
 def test_the_mix_follows_its_shares_and_passes_over_kinds_that_are_absent():
-    corrected = replace(RIGHT[0], kind="correction")
-    drawn = mix([*RIGHT * 50, corrected], {"passed": 1, "correction": 3, "recovery": 6}, 1000, 0)
+    corrected = replace(SHOWN.samples[0], kind="correction")
+    drawn = mix([*SHOWN.samples * 50, corrected], {"passed": 1, "correction": 3, "recovery": 6}, 1000, 0)
     assert drawn.count(corrected) == pytest.approx(750, abs=40)
 
 

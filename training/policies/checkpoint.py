@@ -16,6 +16,9 @@ from training.policies.tokens import Prompt, Tokens
 from training.settings import ModelSettings
 
 logging.disable_progress_bar()
+# On an H100 or a B200, torch's attention would be cuDNN's, which builds a graph for each shape and keeps it
+# in main memory. Here each pass, and each token of a reply, has a new shape.
+torch.backends.cuda.enable_cudnn_sdp(False)
 _DEFAULTS = ModelSettings()
 
 
@@ -38,6 +41,13 @@ class Checkpoint:
         self.base = model.get_base_model() if self.is_adapter else model
         """The transformers model. An adapter's layers are inside it."""
         self.sight = Sight(self.base, processor, settings.feature_cache_mb * 2**20)
+
+    @property
+    def ends(self) -> set[int]:
+        """The tokens that end a reply. Like vLLM, it heeds the model's generation_config.json in this."""
+        given = self.base.generation_config.eos_token_id
+        listed = given if isinstance(given, list) else [given]
+        return {self.tokens.end, self.tokenizer.eos_token_id, *listed} - {None}
 
     @classmethod
     def load(
@@ -86,20 +96,33 @@ class Checkpoint:
         rows = [[*p.ids, *self.as_input(reply[:-1])] for p, reply in zip(prompts, replies, strict=True)]
         # Padding is on the right, where no real token attends to it, so it needs no mask.
         ids, real = self.pad(rows, "right")
-        targets, mask = self.pad(replies, "right")
         starts = ids.new_tensor([[len(prompt.ids) - 1] for prompt in prompts])
         scored = real & (torch.arange(ids.shape[1], device=ids.device) >= starts)
+        places = scored.flatten().nonzero()[:, 0]
+        return self.scores(self.inputs(prompts, ids), places, replies, temperature, entropy, through)
+
+    def scores(
+        self,
+        inputs: Mapping[str, Any],
+        places: Tensor,
+        replies: Sequence[Sequence[int]],
+        temperature: float,
+        entropy: bool,
+        through: Any = None,
+    ) -> Scores:
+        """`places` has, for each token of each reply, where in the flattened input it is predicted."""
+        distinct, of_token = places.unique(return_inverse=True)
         head = self.base.get_output_embeddings()
-        with self.computing(), head.register_forward_pre_hook(lambda _, hidden: hidden[0][scored]):
-            logits = (through or self.model)(**self.inputs(prompts, ids), use_cache=False).logits
+        with self.computing(), head.register_forward_pre_hook(lambda _, x: x[0].flatten(0, 1)[distinct]):
+            logits = (through or self.model)(**inputs, use_cache=False).logits
         every = (logits.float() if temperature == 1 else logits.float() / temperature).log_softmax(dim=1)
+        targets, mask = self.pad(replies, "right")
         zeros = every.new_zeros(mask.shape)
-        chosen = zeros.masked_scatter(mask, every.gather(1, targets[mask][:, None]))
+        chosen = zeros.masked_scatter(mask, every[of_token, targets[mask]])
         if not entropy:
             return Scores(chosen, mask, None)
-        return Scores(
-            chosen, mask, zeros.masked_scatter(mask, torch.special.entr(every.detach().exp()).sum(1))
-        )
+        entropies = torch.special.entr(every.detach().exp()).sum(dim=1)
+        return Scores(chosen, mask, zeros.masked_scatter(mask, entropies[of_token]))
 
     def inputs(self, prompts: Sequence[Prompt], ids: Tensor, mask: Tensor | None = None) -> dict[str, Any]:
         """The model's arguments for rows that start with these prompts. Left padding needs its mask."""
@@ -114,7 +137,8 @@ class Checkpoint:
                 image_grid_thw=ids.new_tensor(grids),
                 attention_mask=mask,
             )
-        seen = self.sight.inputs(pictures) if pictures else {}
+        with self.computing():
+            seen = self.sight.inputs(pictures) if pictures else {}
         return {"input_ids": ids, "attention_mask": mask, "position_ids": positions} | seen
 
     def as_input(self, reply: Sequence[int]) -> list[int]:

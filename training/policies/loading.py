@@ -1,6 +1,5 @@
 """Reads a text model, a vision model, or an adapter over either, and readies it for training."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,10 +18,10 @@ from transformers import (
 )
 
 from device_farm.errors import InputError
+from training.policies.folders import ADAPTER_CONFIG, base_of
 from training.policies.sight import tower_of
+from training.policies.tokens import Tokens
 from training.settings import LoraSettings, ModelSettings
-
-ADAPTER = "adapter_config.json"
 
 
 def load_processor(source: str | Path, settings: ModelSettings) -> Any:
@@ -35,6 +34,10 @@ def load_processor(source: str | Path, settings: ModelSettings) -> Any:
     if not processor.chat_template:
         raise InputError(f"{source} has no chat template; start from an instruction-tuned model")
     return processor
+
+
+def load_tokens(source: str | Path, settings: ModelSettings) -> Tokens:
+    return Tokens(load_processor(source, settings))
 
 
 def load_model(source: str | Path, settings: ModelSettings, trainable: bool) -> Any:
@@ -63,13 +66,13 @@ def load_model(source: str | Path, settings: ModelSettings, trainable: bool) -> 
 def _locate(source: str | Path, settings: ModelSettings) -> tuple[str, Path | None]:
     """The weights, and the adapter over them if any. A mistyped folder is not looked for on the hub."""
     folder = Path(source).expanduser()
-    if (folder / ADAPTER).is_file():
-        return json.loads((folder / ADAPTER).read_text(encoding="utf-8"))["base_model_name_or_path"], folder
+    if base := base_of(folder):
+        return base, folder
     if (folder / "config.json").is_file():
         return str(folder.resolve()), None
     if settings.pretrained and Path(source) == Path(settings.pretrained) and not folder.exists():
         return settings.pretrained, None
-    raise InputError(f"{source} is not a checkpoint: it has neither config.json nor {ADAPTER}")
+    raise InputError(f"{source} is not a checkpoint: it has neither config.json nor {ADAPTER_CONFIG}")
 
 
 def _sees(base: str) -> bool:

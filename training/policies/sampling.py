@@ -10,7 +10,7 @@ from torch import Tensor
 from training.policies.checkpoint import Checkpoint
 from training.policies.tokens import Prompt
 
-_BATCH_TOKENS = 65_536
+BATCH_TOKENS = 65_536
 """Replies are written together up to this many cached tokens: 10 GB for Qwen3-VL-4B in bfloat16."""
 
 
@@ -49,7 +49,7 @@ def sample(
 
 
 def _batches(lengths: Sequence[int]) -> Iterator[slice]:
-    size = max(1, _BATCH_TOKENS // max(lengths, default=1))
+    size = max(1, BATCH_TOKENS // max(lengths, default=1))
     return (slice(start, start + size) for start in range(0, len(lengths), size))
 
 
@@ -63,7 +63,7 @@ def _write(
     output = checkpoint.model(**inputs, use_cache=True, logits_to_keep=1)
     positions, cache = inputs["position_ids"][..., -1:], output.cache
 
-    drafts, ends = [Draft() for _ in prompts], {checkpoint.tokens.end, checkpoint.tokenizer.eos_token_id}
+    drafts, ends = [Draft() for _ in prompts], checkpoint.ends
     live = [(draft, random.Random(seed)) for draft, seed in zip(drafts, seeds, strict=True)]
     rows = ids.new_tensor([row_of[id(prompt)] for prompt in prompts])  # Where each live reply is cached.
     while True:

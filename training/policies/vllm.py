@@ -6,14 +6,16 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from anomaly_taxonomy.chat import Chat, Completion, Endpoint, ModelCard, Rejected, ServerFailed
 from device_farm.errors import InputError, PolicyError
+from device_farm.store.disk import writing
 from device_farm.tasks.task import digest
 from device_farm.yaml_files import suggest
 from training.dialects.dialect import Dialect, Messages
-from training.policies.folders import ADAPTER_WEIGHTS, base_of, plain_name
-from training.policies.served import ServedPolicy
+from training.policies.folders import ADAPTER_CONFIG, ADAPTER_WEIGHTS, base_of, plain_name
+from training.policies.served import ServedPolicy, on_the_wire
 
 log = logging.getLogger(__name__)
 
@@ -72,16 +74,28 @@ class VllmServer:
             )
         self._checked = self._once_checked = True
 
-    def check_adapters(self) -> None:
-        """Raises InputError unless adapters can be loaded while it runs."""
-        try:
-            self._chat.request("unload_lora_adapter", {"lora_name": "none-such"})
-        except Rejected as error:
-            # Both an unknown adapter and an unknown route are a 404, and only the first names the adapter.
-            if "none-such" not in str(error):
-                raise InputError(
-                    f"{self.endpoint.url} takes no adapters while it runs. {_CURE} and this run's config"
-                ) from error
+    def check_adapters(self, rank: int, beside: Path) -> None:
+        """Raises InputError unless it loads an adapter of this rank from the folder `beside`."""
+        import numpy
+        from safetensors.numpy import save_file
+
+        config = {"base_model_name_or_path": self._base_card().id, "r": rank, "lora_alpha": 1}
+        # vLLM asks only that the model has layers of this kind. None has this name, so it adapts nothing.
+        zeros = {f"trial.o_proj.lora_{side}.weight": numpy.zeros((rank, rank), "float32") for side in "AB"}
+        with writing(beside), TemporaryDirectory(prefix=".trial-", dir=beside) as name:
+            (folder := Path(name)).chmod(0o755)  # The server may be another user's.
+            (folder / ADAPTER_CONFIG).write_text(json.dumps(config | {"target_modules": ["o_proj"]}))
+            save_file(zeros, folder / ADAPTER_WEIGHTS)
+            try:
+                self.load(folder, "trial")
+            except InputError as error:
+                if "expected target modules" not in str(error):  # It looks at those last.
+                    raise
+            self.unload("trial")
+
+    def prompt_ids(self, messages: Messages) -> tuple[int, ...]:
+        """What the server makes of a chat, with a placeholder for each token of each picture."""
+        return self.complete(None, on_the_wire(messages), 0, 1, None).prompt_token_ids
 
     def load(self, adapter_folder: Path, version: str) -> None:
         """Keep the folder until `unload`: the server reads it again after an eviction or a restart."""

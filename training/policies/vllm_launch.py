@@ -97,6 +97,7 @@ def launch(
         flags |= {"--data-parallel-size": gpus, "--api-server-count": 1}
     # Left alone, vLLM reports its use to its makers, and its workers talk over the outward interface.
     environment = {"VLLM_NO_USAGE_STATS": "1", "VLLM_HOST_IP": "127.0.0.1"}
+    environment |= dict.fromkeys(("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"), "lo")
     ranks = [settings.lora.rank] if settings.lora else []
     if adapted:
         ranks.append(read_config(folder / ADAPTER_CONFIG).get("r", 8))

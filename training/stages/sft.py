@@ -10,12 +10,11 @@ import torch
 from datasets import Dataset
 from trl import SFTConfig, SFTTrainer
 
-from device_farm.errors import InputError
-from training.data.examples import Loadable, mix
+from training.data.examples import Loadable
 from training.policies.checkpoint import Checkpoint
-from training.policies.loading import load_processor
+from training.policies.loading import load_tokens
 from training.policies.tokens import Prompt, Tokens
-from training.settings import CptSettings, SftSettings, SupervisedSettings
+from training.settings import SupervisedSettings
 from training.stages import sharding, trl_runs
 from training.stages.muon import Muon
 from training.stages.stage import Stage
@@ -30,18 +29,6 @@ class Row:
     reply: list[int]
     scored: list[bool]
     """Which of the reply's tokens bear loss."""
-
-
-def train_sft(stage: Stage, examples: Sequence[Loadable], settings: SftSettings) -> None:
-    _train(stage, mix(examples, settings.mix, settings.updates * settings.batch_size, stage.seed), settings)
-
-
-def train_cpt(stage: Stage, examples: Sequence[Loadable], settings: CptSettings) -> None:
-    """In the order given, and round again if they run out."""
-    if not examples:
-        raise InputError("There is nothing to pre-train on; record screens with `flywheel rollout`")
-    count = settings.updates * settings.batch_size
-    _train(stage, [examples[at % len(examples)] for at in range(count)], settings)
 
 
 def rows_of(examples: Sequence[Loadable], tokens: Tokens) -> list[Row]:
@@ -60,18 +47,19 @@ def summed_loss(checkpoint: Checkpoint, rows: Sequence[Row], through: Any = None
     return -scores.logprobs[scores.mask][scored].sum()
 
 
-def _train(stage: Stage, drawn: Sequence[Loadable], settings: SupervisedSettings) -> None:
+def train_sft(stage: Stage, drawn: Sequence[Loadable], settings: SupervisedSettings) -> None:
+    """On these in order, and round again if they run out. CPT is the same, on exercises."""
+    stage.compute.require_shareable(settings)
     workers, size = stage.compute.workers, settings.batch_size
-    passes = trl_runs.passes(size, workers, settings.micro_batch_size, "batch_size")
-    if settings.optimizer == "muon" and stage.compute.fsdp and workers > 1:
-        raise InputError("Muon needs whole matrices, which FSDP shards; set the optimizer to adamw")
-    tokens = Tokens(load_processor(stage.start, stage.model))
+    passes = trl_runs.passes(size // workers, settings.micro_batch_size)
+    tokens = load_tokens(stage.start, stage.model)
 
     @functools.lru_cache(maxsize=1)
     def batches(window: int) -> list[list[Row]]:
         """Of like length, for less padding. Of more than a few, each would hold one kind of screen."""
         span = size * _BATCHES_SORTED_TOGETHER
-        rows = rows_of(drawn[window * span : (window + 1) * span], tokens)
+        numbers = range(settings.draws)[window * span : (window + 1) * span]
+        rows = rows_of([drawn[number % len(drawn)] for number in numbers], tokens)
         rows.sort(key=lambda row: len(row.prompt.ids))
         cut = [rows[at : at + size] for at in range(0, len(rows), size)]
         return random.Random(f"{stage.seed}/{window}").sample(cut, len(cut))
@@ -85,7 +73,7 @@ def _train(stage: Stage, drawn: Sequence[Loadable], settings: SupervisedSettings
 
 
 class _Trainer(trl_runs.StageTrainer, SFTTrainer):
-    """TRL's collator would encode every image again, and on a CPU its loss takes logits of the prompt too."""
+    """TRL's collator would encode every image again, and its loss cannot be given cached features."""
 
     loss_is_scaled_for_ga: Any = True
 

@@ -1,16 +1,13 @@
 """What every stage has: a checkpoint to start from, a folder to fill, and a place to report to."""
 
 import json
-import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from device_farm.errors import InputError
 from training.settings import ComputeSettings, ModelSettings
-
-if TYPE_CHECKING:
-    from training.policies.checkpoint import Checkpoint
 
 METRICS = "metrics.jsonl"
 
@@ -37,10 +34,21 @@ class Stage:
         """Holds what a killed stage needs to carry on."""
         return self.out.with_name(f".{self.out.name}.{self.inputs}.work")
 
-    def finish(self, checkpoint: "Checkpoint", log: Sequence[dict[str, float]]) -> None:
-        checkpoint.save(self.out, log_file(log))
-        shutil.rmtree(self.work, ignore_errors=True)
-
 
 def log_file(log: Sequence[dict[str, float]]) -> dict[str, bytes]:
     return {METRICS: "".join(json.dumps(entry) + "\n" for entry in log).encode()}
+
+
+@contextmanager
+def fitting_in_memory(setting: str) -> Iterator[None]:
+    """`setting` is the one that bounds a forward pass."""
+    import torch
+
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise InputError(
+            f"Training ran out of GPU memory. Lower {setting}, and the same command carries on; if one step "
+            "is too long, lower model.dialect.max_pixels. A vLLM on the same GPU takes all of it, unless "
+            "`flywheel model serve` is given --memory"
+        ) from error

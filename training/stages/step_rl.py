@@ -10,41 +10,41 @@ from datasets import Dataset
 from trl import GRPOConfig, GRPOTrainer
 
 from anomaly_taxonomy.chat import Chat
-from training.data.examples import Example, Loadable, mix
+from training.data.examples import Example, Loadable
 from training.dialects.dialect import Dialect
 from training.policies.checkpoint import Checkpoint
-from training.policies.loading import load_processor
+from training.policies.loading import load_tokens
 from training.policies.sampling import Draft, sample
-from training.policies.tokens import Prompt, Tokens
-from training.settings import StepRlSettings
+from training.policies.tokens import Prompt
+from training.settings import USUAL_CLIPS, StepRlSettings
 from training.stages import sharding, trl_runs
 from training.stages.stage import Stage
 from training.stages.workers import Ask
 from training.step_reward import StepReward
 
 _ALGORITHMS = {
-    "grpo": ((0.2, 0.28), {"importance_sampling_level": "token", "loss_type": "dapo"}),
-    "gspo": ((3e-4, 4e-4), {"importance_sampling_level": "sequence", "loss_type": "grpo"}),
+    "grpo": {"importance_sampling_level": "token", "loss_type": "dapo"},
+    "gspo": {"importance_sampling_level": "sequence", "loss_type": "grpo"},
 }
 
 
 def train_step_rl(
     stage: Stage,
-    examples: Sequence[Loadable],
+    drawn: Sequence[Loadable],
     dialect: Dialect,
     settings: StepRlSettings,
     judge: Chat | None = None,
 ) -> None:
-    workers, size = stage.compute.workers, settings.group_size
-    trl_runs.passes(settings.prompts, workers, None, "step_rl.prompts")
-    passes = trl_runs.passes(settings.prompts * size, workers, settings.micro_batch_size, "step_rl.prompts")
-    drawn = mix(examples, settings.mix, settings.updates * settings.prompts, stage.seed)
-    tokens = Tokens(load_processor(stage.start, stage.model))
+    """On these in order, and round again if they run out."""
+    stage.compute.require_shareable(settings)
+    share = settings.prompts // stage.compute.workers * settings.group_size
+    passes = trl_runs.passes(share, settings.micro_batch_size)
+    tokens = load_tokens(stage.start, stage.model)
     reward = StepReward(dialect, settings.reasoning, judge)
 
     @functools.lru_cache(maxsize=settings.prompts)
     def example(number: int) -> Example:
-        return drawn[number].load()
+        return drawn[number % len(drawn)].load()
 
     def prompts(numbers: Sequence[int]) -> list[Prompt]:
         return tokens.prompts([example(number).prompt for number in numbers])
@@ -58,7 +58,7 @@ def train_step_rl(
         known = dict(zip(distinct, earned, strict=True))
         return [known[reply] for reply in replies]
 
-    build = functools.partial(_Trainer, settings, passes)
+    build = functools.partial(_Trainer, settings, share // passes, passes)
     trl_runs.run(stage, build, {"prompts": prompts, "rewards": rewards}, stride=settings.reuse)
 
 
@@ -74,22 +74,18 @@ class _Trainer(trl_runs.StageTrainer, GRPOTrainer):
     """
 
     def __init__(
-        self, settings: StepRlSettings, passes: int, stage: Stage, checkpoint: Checkpoint, ask: Ask
+        self, settings: StepRlSettings, rows: int, passes: int, stage: Stage, checkpoint: Checkpoint, ask: Ask
     ) -> None:
         self._settings, self._ask = settings, ask
         self._prompts: list[Prompt] = []
-        usual_clip, algorithm = _ALGORITHMS[settings.algorithm]
-        low, high = settings.clip or usual_clip
+        low, high = settings.clip or USUAL_CLIPS[settings.algorithm]
         config = trl_runs.configure(
             GRPOConfig,
             stage,
             checkpoint,
             settings.updates,
             learning_rate=settings.learning_rate,
-            per_device_train_batch_size=settings.prompts
-            * settings.group_size
-            // sharding.workers()
-            // passes,
+            per_device_train_batch_size=rows,
             gradient_accumulation_steps=passes,
             num_generations=settings.group_size,
             num_iterations=settings.reuse,
@@ -98,9 +94,9 @@ class _Trainer(trl_runs.StageTrainer, GRPOTrainer):
             epsilon=low,
             epsilon_high=high,
             pad_to_multiple_of=None,
-            **algorithm,
+            **_ALGORITHMS[settings.algorithm],
         )
-        blanks = Dataset.from_dict({"prompt": [""] * settings.updates * settings.prompts})
+        blanks = Dataset.from_dict({"prompt": [""] * settings.draws})
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "You are using 'rollout_func'")
             super().__init__(

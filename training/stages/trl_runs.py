@@ -18,7 +18,7 @@ from device_farm.errors import InputError
 from device_farm.store.disk import writing
 from training.policies.checkpoint import Checkpoint
 from training.stages import resume, sharding
-from training.stages.stage import Stage, log_file
+from training.stages.stage import Stage, fitting_in_memory, log_file
 from training.stages.workers import Ask, on_workers
 from training.stopping import Stopped
 
@@ -42,7 +42,6 @@ datasets.disable_progress_bars()
 class StageTrainer:
     """Goes before a TRL trainer among a class's bases."""
 
-    accelerator: Any
     checkpoint: Checkpoint
     lr_scheduler: Any
     optimizer: Any
@@ -61,11 +60,8 @@ class StageTrainer:
         resume.restore(Path(checkpoint), self.checkpoint, self.optimizer, self.lr_scheduler)
 
 
-def passes(rows: int, workers: int, most: int | None, name: str) -> int:
-    """The fewest forward passes, all alike, in which a worker gets through its share of an update."""
-    if rows % workers:
-        raise InputError(f"{name} must be a multiple of compute.workers ({workers})")
-    share = rows // workers
+def passes(share: int, most: int | None) -> int:
+    """The fewest forward passes, all alike, in which a worker gets through its share of an update's rows."""
     return next(n for n in range(math.ceil(share / (most or share)), share + 1) if share % n == 0)
 
 
@@ -157,7 +153,8 @@ def _train(stage: Stage, build: Callable[[Stage, Checkpoint, Ask], Any], ask: As
     trainer.remove_callback(PrinterCallback)
     trainer.add_callback(_Supervisor(stage, trainer, ask))
     latest = resume.latest(stage.work)
-    trainer.train(resume_from_checkpoint=latest and str(latest))
+    with fitting_in_memory("the stage's micro_batch_size"):
+        trainer.train(resume_from_checkpoint=latest and str(latest))
     if trainer.state.global_step == trainer.state.max_steps:
         checkpoint.base.config.get_text_config().use_cache = used_cache  # The Trainer switches it off.
         log = [_entry(entry["step"], entry) for entry in trainer.state.log_history if "loss" in entry]

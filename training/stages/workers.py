@@ -165,11 +165,11 @@ def _meet(gpus: bool) -> None:
     listener = socket.create_server((ip, 0)) if rank == 0 else None
     host, port = broadcast_from_rank_zero(listener and listener.getsockname())
     device = torch.device("cuda", torch.cuda.current_device()) if gpus else torch.device("cpu")
-    # accelerate reads these.
+    # accelerate reads these, and gives DDP the GPU whose number is the local rank.
     place = {
         "RANK": rank,
         "WORLD_SIZE": size,
-        "LOCAL_RANK": context.get_local_rank(),
+        "LOCAL_RANK": device.index if gpus else context.get_local_rank(),
         "LOCAL_WORLD_SIZE": here,
     }
     place |= {"MASTER_ADDR": host, "MASTER_PORT": port, "ACCELERATE_TORCH_DEVICE": device}
@@ -183,6 +183,8 @@ def _meet(gpus: bool) -> None:
     store = torch.distributed.TCPStore(
         host, port, size, is_master=rank == 0, master_listen_fd=listener.detach() if listener else None
     )
+    # NCCL's workers meet through it only at their first joint act, by when one may be long behind.
+    store.set_timeout(_PATIENCE)
     torch.distributed.init_process_group(
         "nccl" if gpus else "gloo", store=store, rank=rank, world_size=size, timeout=_PATIENCE
     )

@@ -3,9 +3,9 @@ from collections import Counter
 from dataclasses import replace
 
 from anomaly_taxonomy.assess import assess
-from anomaly_taxonomy.derive.samples import DERIVATIONS
+from anomaly_taxonomy.derive.samples import DERIVATIONS, Sample
 from tests.kit import play, task_of
-from training.data.examples import Example, example_of, mix
+from training.data.examples import example_of, mix
 from training.data.exporting import row_of, write_sharegpt
 from training.data.imports.exported import from_rows
 from training.data.imports.images import Images
@@ -31,12 +31,9 @@ def test_an_export_keeps_each_samples_kind_and_instruction(tmp_path):
 
 
 def test_a_lone_takeover_sample_does_not_fill_its_kinds_share():
-    examples = [
-        Example("correction", [], "a"),
-        Example("takeover", [], "b"),
-        *[Example("recovery", [], "c")] * 100,
-    ]
-    drawn = Counter(e.kind for e in mix(examples, dict.fromkeys(DERIVATIONS, 1), 2010, seed=0))
+    kinds = ["correction", "takeover", *["recovery"] * 100]
+    samples = [Sample("episode", step, (), kind, "teacher") for step, kind in enumerate(kinds)]
+    drawn = Counter(e.kind for e in mix(samples, dict.fromkeys(DERIVATIONS, 1), 2010, seed=0))
     assert 2 < drawn["takeover"] < 25 and 900 < drawn["recovery"] < 1100
 
 

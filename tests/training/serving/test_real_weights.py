@@ -13,12 +13,14 @@ from device_farm.errors import InputError
 from device_farm.sim.phone import VirtualPhone
 from flywheel.checkpoints import settings_for
 from flywheel.config import Config
-from flywheel.shipping import _example, export_model
+from flywheel.preflight import check_prompts
+from flywheel.shipping import example_prefix, export_model
 from flywheel.workspace import Workspace
 from tests.vllm_server import VllmStandIn
 from training.dialects.known import load_dialect
 from training.policies.checkpoint import Checkpoint
 from training.policies.local import LocalPolicy
+from training.policies.sampling import sample
 from training.policies.scratch import new_checkpoint, new_qwen3_vl
 from training.policies.vllm import VllmServer
 from training.settings import ModelSettings
@@ -52,11 +54,11 @@ def adapter(base):
 def greedy(folder, settings=SETTINGS, prefixes=None):
     dialect, checkpoint = load_dialect(settings.dialect), Checkpoint.load(folder, settings)
     policy = LocalPolicy(checkpoint, dialect, "local", temperature=0, max_tokens=settings.max_reply_tokens)
-    return [reply.text.strip() for reply in policy.act(prefixes or [_example()])]
+    return [reply.text.strip() for reply in policy.act(prefixes or [example_prefix()])]
 
 
 def test_the_servers_log_probabilities_are_the_trainers_despite_the_models_own_sampling(base, adapter):
-    prefix = _example()
+    prefix = example_prefix()
     with VllmStandIn(base) as server:
         vllm = VllmServer(server.endpoint())
         vllm.load(adapter, "v1")
@@ -70,6 +72,26 @@ def test_the_servers_log_probabilities_are_the_trainers_despite_the_models_own_s
 
     assert scored(adapter) == pytest.approx(reply.logprobs, abs=1e-4)
     assert scored(base) != pytest.approx(reply.logprobs, abs=1e-2)
+
+
+def test_a_server_that_reads_prompts_otherwise_than_the_trainer_is_noticed_before_any_episode(base):
+    with VllmStandIn(base) as server:
+        served = {"kind": "vllm", "url": server.url}
+        assert check_prompts(Config(model=SETTINGS, server=served), base) == []
+        smaller = SETTINGS.model_copy(
+            update={"processor": {"size": {"shortest_edge": 1024, "longest_edge": 20_000}}}
+        )
+        [warning] = check_prompts(Config(model=smaller, server=served), base)
+    assert "'<|image_pad|><|image_pad|><|image_pad|>' for '<|vision_end|>" in warning
+
+
+def test_a_reply_ends_at_any_end_token_of_the_model_as_on_vllm(base):
+    checkpoint = Checkpoint.load(base, SETTINGS)
+    prompts = checkpoint.encode([DIALECT.prompt(example_prefix())])
+    [free] = sample(checkpoint, prompts, [0], temperature=1, max_tokens=3)
+    checkpoint.model.generation_config.eos_token_id = [checkpoint.tokens.end, free.ids[1]]
+    [ended] = sample(checkpoint, prompts, [0], temperature=1, max_tokens=3)
+    assert (free.ended, ended.ended, ended.ids) == (False, True, free.ids[:2])
 
 
 def test_transformers_alone_gets_the_same_replies_from_an_export(base, adapter, tmp_path):

@@ -17,7 +17,8 @@ PREFIX = Prefix("Open the clock", (), VirtualPhone().observe(screenshot=False), 
 
 def adapter(folder, base="base", rank=8):
     folder.mkdir()
-    (folder / "adapter_config.json").write_text(json.dumps({"base_model_name_or_path": base, "r": rank}))
+    config = {"base_model_name_or_path": base, "r": rank, "lora_alpha": 1, "target_modules": ["q_proj"]}
+    (folder / "adapter_config.json").write_text(json.dumps(config))
     (folder / "adapter_model.safetensors").touch()
     return folder
 
@@ -133,8 +134,24 @@ def test_a_bad_reply_is_malformed_and_never_a_finish_but_is_paid_for(answer):
         assert [reply.action.text for reply in served.act([PREFIX] * 3)] == ["base"] * 3
 
 
-def test_a_server_that_takes_no_adapters_is_found_out_before_there_is_one():
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ({"runtime_lora": False}, "VLLM_ALLOW_RUNTIME_LORA_UPDATING"),
+        ({"enable_lora": False}, "--enable-lora"),
+        ({"max_lora_rank": 16}, "rank 32 is greater"),
+    ],
+)
+def test_a_server_that_would_refuse_the_adapter_is_found_out_before_there_is_one(tmp_path, flags, cause):
+    with stand_in(**flags) as server, pytest.raises(InputError, match=cause):
+        VllmServer(server.endpoint()).check_adapters(32, tmp_path)
+    assert not any(tmp_path.iterdir())
+
+
+def test_the_trial_adapter_is_not_left_on_the_server_and_need_not_fit_the_model(tmp_path):
     with stand_in() as server:
-        VllmServer(server.endpoint()).check_adapters()
-    with stand_in(runtime_lora=False) as server, pytest.raises(InputError, match="takes no adapters"):
-        VllmServer(server.endpoint()).check_adapters()
+        (vllm := VllmServer(server.endpoint())).check_adapters(32, tmp_path)
+        assert len(server.bodies("load_lora_adapter")) == 1 and not server.adapters
+        server.faults = [None] * 3 + [error(500, "While loading LoRA, expected target modules in {'c_proj'}")]
+        vllm.check_adapters(32, tmp_path)
+        assert not server.faults

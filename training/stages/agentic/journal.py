@@ -1,6 +1,5 @@
 """What a killed stage carries on from. One file says which versions and groups count."""
 
-import json
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +10,7 @@ from device_farm.store.atomic import new_folder, write_file
 from device_farm.store.disk import writing
 from training.stages.agentic.curriculum import Tallies
 from training.stages.agentic.groups import Ticket
-from training.stages.stage import METRICS
+from training.stages.stage import METRICS, log_file
 
 _FILE = "journal.json"
 
@@ -61,7 +60,7 @@ class Journal:
         """The newest version becomes the stage's checkpoint."""
         with writing(out), new_folder(out) as partial:
             shutil.copytree(weights_in(work, self.version or 0), partial, dirs_exist_ok=True)
-            (partial / METRICS).write_text("".join(json.dumps(entry) + "\n" for entry in self.log))
+            (partial / METRICS).write_bytes(log_file(self.log)[METRICS])
         shutil.rmtree(work)
 
 

@@ -83,15 +83,7 @@ def score(checkpoint: Checkpoint, rows: Sequence[Row], trees: Pass, temperature:
         for number, branch in tree.branches.items()
         for place in branch.path[-len(rows[number].reply) :]
     ]
-    places, of_token = ids.new_tensor(predicting).unique(return_inverse=True)
-    head = checkpoint.base.get_output_embeddings()
-    with checkpoint.computing(), head.register_forward_pre_hook(lambda _, x: x[0].flatten(0, 1)[places]):
-        logits = checkpoint.model(**inputs, use_cache=False).logits
-    every = (logits.float() / temperature).log_softmax(dim=1)
-    targets, mask = checkpoint.pad(replies, "right")
-    zeros, entropy = every.new_zeros(mask.shape), torch.special.entr(every.detach().exp()).sum(dim=1)
-    logprobs = zeros.masked_scatter(mask, every[of_token, targets[mask]])
-    return Scores(logprobs, mask, zeros.masked_scatter(mask, entropy[of_token]))
+    return checkpoint.scores(inputs, ids.new_tensor(predicting), replies, temperature, entropy=True)
 
 
 def _grow(checkpoint: Checkpoint, rows: Sequence[Row], most_tokens: int) -> Iterator[Tree]:

@@ -12,7 +12,6 @@ from typing import Any, Self
 import torch
 from torch.distributed.checkpoint import state_dict
 
-from device_farm.errors import InputError
 from device_farm.store.atomic import new_folder
 from device_farm.store.disk import writing
 from training.agentic_settings import AgenticRlSettings
@@ -24,7 +23,7 @@ from training.stages.agentic.journal import optimizer_in, weights_in
 from training.stages.agentic.learner import Learner
 from training.stages.agentic.lessons import Lesson, share_of
 from training.stages.agentic.versions import with_adapter
-from training.stages.stage import Stage
+from training.stages.stage import Stage, fitting_in_memory
 from training.stages.workers import on_workers
 
 _STATE = "state.pt"
@@ -122,14 +121,11 @@ def _work(
     figures: Figures = {}
     beside_phones = compute.workers == 1 and settings.staleness > 0
     while (lesson := ask(sharding.rank(), version, figures)) is not None:
-        try:
-            with one_core_spared() if beside_phones else nullcontext():
-                figures, version = learner.learn(lesson), version + 1
-        except torch.OutOfMemoryError as error:
-            raise InputError(
-                "Agentic RL ran out of GPU memory. Lower agentic_rl.micro_batch_tokens, and the same command "
-                "carries on; if one step is too long, lower model.dialect.max_pixels"
-            ) from error
+        with (
+            fitting_in_memory("agentic_rl.micro_batch_tokens"),
+            one_core_spared() if beside_phones else nullcontext(),
+        ):
+            figures, version = learner.learn(lesson), version + 1
         _save_optimizer(learner, optimizer_in(work, version))
         sharding.save(checkpoint, weights_in(work, version))
 
