@@ -39,7 +39,7 @@ def crawl(
 
     Example: flywheel map crawl Settings
 
-    Example: flywheel map crawl com.example.shop --tag test --minutes 20 --avoid Coupons
+    Example: flywheel map crawl com.example.shop --tag test --avoid Coupons
     """  # noqa: E501
     from flywheel.maps.crawl import Limits
     from flywheel.maps.crawling import crawl_app
