@@ -11,7 +11,7 @@ from device_farm.episodes.records import Prefix
 from device_farm.episodes.solution import SOLUTION, advice
 from device_farm.tasks.task import Task
 
-MAP = "map"
+MAP, TAXONOMY = "map", "taxonomy"
 
 
 class Corrector(Protocol):
@@ -28,7 +28,7 @@ Guide = Callable[[Task], Corrector]
 class TaxonomyCorrector:
     """Knows the response to an anomaly or obstacle."""
 
-    name = "taxonomy"
+    name = TAXONOMY
 
     def __init__(self, detector: Detector) -> None:
         self._detector = detector

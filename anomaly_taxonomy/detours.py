@@ -6,7 +6,8 @@ from anomaly_taxonomy.detect.cues import bundled
 from anomaly_taxonomy.detect.reading import cues_of
 from anomaly_taxonomy.detect.screen import Finding
 from anomaly_taxonomy.matching import Control, has_tree, page_of, same_page, touched
-from device_farm.actions import FINAL, TOUCHES, Action
+from anomaly_taxonomy.taxonomy import STUCK
+from device_farm.actions import CLEAR, FINAL, TOUCHES
 from device_farm.episodes.records import Prefix, Step
 from device_farm.screen import Screen
 from device_farm.search_field import search_control
@@ -20,8 +21,7 @@ def undone(prefix: Prefix, covered: Container[int] = (), needed: Container[int] 
     A round trip with a press in it that no way back answers is not among them: Save may have been pressed.
     Steps on the screens numbered in `covered` are passed over, and no trip takes in one that is `needed`.
     """
-    steps, instruction = prefix.steps, prefix.instruction
-    screens = [*(step.screen for step in steps), prefix.screen]
+    steps, screens, instruction = prefix.steps, prefix.screens, prefix.instruction
     idle: set[int] = set()
     kept: list[int] = []
     for at, step in enumerate(steps):
@@ -51,7 +51,7 @@ def undone(prefix: Prefix, covered: Container[int] = (), needed: Container[int] 
 def broke_free(finding: Finding | None, prefix: Prefix, at: int) -> bool:
     """Whether an agent that seemed stuck tried another target, and came to a screen that it had not seen."""
     action = prefix.steps[at].action if at < len(prefix.steps) else None
-    if finding is None or finding.cause != "REPEAT_OPERATION" or action is None or action.key == "back":
+    if finding is None or finding.cause != STUCK or action is None or action.key == "back":
         return False
     after = prefix.first(at + 1).screen
     return not any(after.looks_like(step.screen) for step in prefix.steps[: at + 1])
@@ -90,7 +90,7 @@ def is_search(control: Control | None, screen: Screen) -> bool:
 def _leaves_no_trace(step: Step) -> bool:
     action = step.action
     typed = action is not None and action.kind == "type" and not action.submit
-    return only_looks(step) or typed or action == Action("key", key="clear")
+    return only_looks(step) or typed or action == CLEAR
 
 
 def _undoes(step: Step, earlier: Step) -> bool:

@@ -13,12 +13,13 @@ from anomaly_taxonomy.matching import has_tree, is_named, touched
 from anomaly_taxonomy.records import Diagnosis, Verdict
 from anomaly_taxonomy.review import Moment, review_episode
 from anomaly_taxonomy.siblings import SIBLING
+from anomaly_taxonomy.taxonomy import STUCK
 from anomaly_taxonomy.teacher import TEACHER, locate, suggest
 from device_farm.actions import FINAL
 from device_farm.episodes.guard import Fence
 from device_farm.episodes.records import Episode
 
-_OWN_MAKING = ("RESULT_NOT_FOUND", "REPEAT_OPERATION", "TASK_CANT_FULFILLED", "PAYMENT_AUTHENTICATION")
+_OWN_MAKING = ("RESULT_NOT_FOUND", STUCK, "TASK_CANT_FULFILLED", "PAYMENT_AUTHENTICATION")
 """The states that an earlier slip may have led to."""
 _A_WAY_OF_ITS_OWN = 3
 """More steps that nobody can judge, and then a claim of success, may be a valid path with a later error."""

@@ -7,8 +7,9 @@ from anomaly_taxonomy.detours import backs_out, edited, is_search, only_looks, u
 from anomaly_taxonomy.matching import is_named, page_of, same_page
 from anomaly_taxonomy.records import REPLAY, Verdict
 from anomaly_taxonomy.review import Moment
+from anomaly_taxonomy.taxonomy import STUCK
 from device_farm.actions import FINAL, TOUCHES
-from device_farm.episodes.records import Episode, Prefix
+from device_farm.episodes.records import Episode, Step, Prefix
 
 
 def key_error(episode: Episode, verdict: Verdict, moments: Sequence[Moment]) -> tuple[int, bool]:
@@ -30,17 +31,21 @@ def key_error(episode: Episode, verdict: Verdict, moments: Sequence[Moment]) -> 
 
 def is_given(text: str, prefix: Prefix) -> bool:
     """Whether the instruction, the user or a screen gave this text, so that it is nobody's own wording."""
-    pages = [page_of(step.screen) for step in prefix.steps] + [page_of(prefix.screen)]
-    shown = (label for page in pages for label in page.words)
+    shown = (label for screen in prefix.screens for label in page_of(screen).words)
     given = "\n".join([prefix.instruction, *(step.response for step in prefix.steps), *shown])
     return is_named(text, given) if len(text) > 1 else text in given
 
 
+def _agent(step: Step) -> str:
+    """The tiers are one agent, whichever of them acts."""
+    return MAP if step.reply.actor.startswith(("local:", "cloud:")) else step.reply.actor
+
+
 class _Course:
     def __init__(self, episode: Episode, verdict: Verdict, moments: Sequence[Moment]) -> None:
-        self._whole, self._moments = episode.prefix(len(episode.steps)), moments
+        self._whole, self._moments = episode.prefix(), moments
         self._steps, self._verdict, self._ending = episode.steps, verdict, episode.ending
-        self._learner = next((s.reply.actor for s in episode.steps if s.reply.actor != REPLAY), REPLAY)
+        self._learner = next((_agent(s) for s in episode.steps if s.reply.actor != REPLAY), REPLAY)
         covered = {at for at, moment in enumerate(moments) if moment.finding}
         # A way back that throws right steps away is no detour.
         self.idle = undone(
@@ -49,7 +54,7 @@ class _Course:
 
     def by_another(self, at: int) -> bool:
         """Whether a teacher or a person took this step."""
-        return self._steps[at].reply.actor not in (self._learner, REPLAY)
+        return _agent(self._steps[at]) not in (self._learner, REPLAY)
 
     def lasts(self, at: int) -> bool:
         moment, step = self._moments[at], self._steps[at]
@@ -83,7 +88,7 @@ class _Course:
         """The step that led straight to this one: a miss before typing, or the first of a loop."""
         moment = self._moments[at]
         if moment.finding:
-            return self.start_of_run(at) if moment.finding.cause == "REPEAT_OPERATION" else at
+            return self.start_of_run(at) if moment.finding.cause == STUCK else at
         before = self._moments[at - 1]
         typed = at > 0 and moment.action is not None and moment.action.kind == "type"
         if typed and before.was_wrong and before.action and before.action.kind in TOUCHES:

@@ -7,10 +7,19 @@ from anomaly_taxonomy.detect.detector import BUNDLED, Detector
 from anomaly_taxonomy.matching import find_again, same_screen, touched
 from anomaly_taxonomy.records import PERSON, REPLAY, Diagnosis, Proof, Sample, Verdict
 from anomaly_taxonomy.review import review
-from device_farm.actions import FINAL, Action
-from device_farm.episodes.guard import IRREVERSIBLE
+from device_farm.actions import FINAL, WAIT
+from device_farm.episodes.guard import may_be_irreversible
 from device_farm.episodes.passwords import WITHHELD
-from device_farm.episodes.records import Briefed, Episode, Job, Policy, Prefix, Reply
+from device_farm.episodes.records import (
+    Episode,
+    Job,
+    Policy,
+    Prefix,
+    Reply,
+    brief,
+    concurrency_of,
+    filled_in,
+)
 
 
 def can_replay(episode: Episode, sample: Sample) -> bool:
@@ -20,8 +29,8 @@ def can_replay(episode: Episode, sample: Sample) -> bool:
         sample.kind in ("correction", "recovery")
         and sample.instruction is None
         and PERSON not in (sample.source, *(step.reply.actor for step in steps))
-        and episode.ending not in ("interrupted", "environment_error")
-        and not (episode.irreversible or IRREVERSIBLE.intersection(episode.task.allow))
+        and not episode.spoiled
+        and not (episode.irreversible or may_be_irreversible(episode.task))
         and all(step.action and step.action.text != WITHHELD for step in steps)
     )
 
@@ -31,7 +40,7 @@ class Replayer:
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
-        self.concurrency = getattr(policy, "concurrency", 1)
+        self.concurrency = concurrency_of(policy)
         self._plans: dict[str, tuple[Episode, Sample]] = {}
         self._groups: dict[str, str] = {}
 
@@ -46,14 +55,11 @@ class Replayer:
 
     def brief(self, job: Job) -> None:
         self._groups[job.key] = job.group
-        if isinstance(self._policy, Briefed):
-            self._policy.brief(job)
+        brief(self._policy, job)
 
     def act(self, prefixes: Sequence[Prefix]) -> list[Reply]:
         replies = [_replayed(*self._plans[self._groups[prefix.key]], prefix) for prefix in prefixes]
-        waiting = [prefix for prefix, reply in zip(prefixes, replies, strict=True) if reply is None]
-        played = iter(self._policy.act(waiting) if waiting else ())
-        return [reply or next(played) for reply in replies]
+        return filled_in(replies, prefixes, self._policy)
 
 
 def _replayed(episode: Episode, sample: Sample, prefix: Prefix) -> Reply | None:
@@ -69,7 +75,7 @@ def _replayed(episode: Episode, sample: Sample, prefix: Prefix) -> Reply | None:
         return Reply(REPLAY, reply.text, target.action)
     if at < sample.step and not touched(reply.action, recorded) and not episode.prefix(at + 1).changed(at):
         # A touch on nothing could land on something here.
-        return Reply(REPLAY, "", Action("wait"))
+        return Reply(REPLAY, "", WAIT)
     return Reply(REPLAY, f"what step {at} touched is not on the screen", None)
 
 
@@ -107,4 +113,4 @@ def _was_needed(replayed: Episode, at: int, detector: Detector) -> bool:
     """Whether the step lies on the replay's own route, which is without its detours and dead taps."""
     task = replayed.task.model_copy(update={"solution": ()})
     itself = replace(replayed, job=replace(replayed.job, task=task))
-    return review(task, itself.prefix(len(itself.steps)), detector, [itself])[at].was_right
+    return review(task, itself.prefix(), detector, [itself])[at].was_right

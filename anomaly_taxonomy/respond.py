@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from anomaly_taxonomy.detect.cues import MAX_CHARACTERS, bundled
 from anomaly_taxonomy.detect.detector import BUNDLED, Detector, legible
-from anomaly_taxonomy.detect.history import BACK, stuck
+from anomaly_taxonomy.detect.history import stuck
 from anomaly_taxonomy.detect.reading import cues_of
 from anomaly_taxonomy.detect.screen import Finding
 from anomaly_taxonomy.taxonomy import Cause, causes
-from device_farm.actions import Action, Target
+from device_farm.actions import BACK, WAIT, Action, Target
 from device_farm.episodes.records import Prefix, Step
 from device_farm.screen import Screen
 
@@ -34,7 +34,7 @@ def respond(prefix: Prefix, finding: Finding, detector: Detector = BUNDLED) -> T
         case "hand_off":
             return hand_off
         case "wait":
-            return Target(Action("wait"))
+            return Target(WAIT)
         case "dismiss":
             return _control(prefix.screen, cause.controls, detector) or _BACK
         case "skip":

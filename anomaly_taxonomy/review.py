@@ -88,7 +88,7 @@ def review_episode(
     guide: Guide | None = None,
 ) -> list[Moment]:
     """The screen after the last step counts only if the agent never got to act on it."""
-    moments = review(episode.task, episode.prefix(len(episode.steps)), detector, siblings, guide)
+    moments = review(episode.task, episode.prefix(), detector, siblings, guide)
     return moments if episode.ending in ("interrupted", "out_of_steps") else moments[:-1]
 
 

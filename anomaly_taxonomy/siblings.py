@@ -8,12 +8,12 @@ from anomaly_taxonomy.detect.screen import Finding
 from anomaly_taxonomy.detours import broke_free, edited, is_search, only_looks, undone
 from anomaly_taxonomy.matching import Control, find_again, is_named, lacks_named, page_of, same_page, touched
 from anomaly_taxonomy.taxonomy import causes
-from device_farm.actions import INPUTS, SCROLLS, Action, Target
+from device_farm.actions import CLEAR, INPUTS, SCROLLS, Action, Target
 from device_farm.episodes.records import Episode, Prefix, Step
 from device_farm.screen import Screen
 
 SIBLING = "sibling"
-_CLEAR = Target(Action("key", key="clear"))
+_CLEAR = Target(CLEAR)
 
 _Values = dict[Control, str | bool]
 
@@ -37,7 +37,7 @@ class Route:
 
     def __init__(self, sibling: Episode, detector: Detector) -> None:
         self._task, self._instruction = sibling.task, sibling.task.instruction
-        self._whole = whole = sibling.prefix(len(sibling.steps))
+        self._whole = whole = sibling.prefix()
         self._passed: list[tuple[str, Screen]] = []
         self._responses: list[tuple[str, Step]] = []
         self._visits: list[_Visit] = []
@@ -54,7 +54,7 @@ class Route:
 
     def correct(self, prefix: Prefix, findings: Sequence[Finding | None]) -> list[list[Target]]:
         """Nothing once the episode has left the route, until it is back or has come out further along."""
-        screens = [*(step.screen for step in prefix.steps), prefix.screen]
+        screens = prefix.screens
         covered = {at for at, finding in enumerate(findings) if finding}
         actions = {at: s.action for at, s in enumerate(prefix.steps) if s.action and at not in covered}
         asked_at = next((at for at, action in actions.items() if action.kind == "ask_user"), None)

@@ -3,14 +3,16 @@
 from pathlib import Path
 from typing import Literal
 
+from device_farm.episodes.records import Advice
 from device_farm.once import once
 from device_farm.yaml_files import Schema, read_yaml, suggest
 
 NORMAL = "normal"
+STUCK = "REPEAT_OPERATION"
+"""The one class that only an episode's history shows."""
 
 Family = Literal["anomaly", "obstacle", "slip"]
 Tactic = Literal["hand_off", "ask", "skip", "retry", "back", "wait", "dismiss"]
-Advice = Literal["go_on", "cool_down", "wait_for_person"]
 
 
 class _Entry(Schema):
@@ -44,7 +46,7 @@ def causes() -> dict[str, Cause]:
 
 def screen_causes() -> list[str]:
     """The causes that one screen can show."""
-    return [name for name, cause in causes().items() if cause.family != "slip" and name != "REPEAT_OPERATION"]
+    return [name for name, cause in causes().items() if cause.family != "slip" and name != STUCK]
 
 
 def screen_cause(name: str) -> str | None:

@@ -61,7 +61,7 @@ class Action:
         if self.kind != "type" or (self.x is None and not self.clear and not self.submit):
             return (self,)
         tap = [] if self.x is None or self.y is None else [Action("tap", self.x, self.y)]
-        clear = [Action("key", key="clear")] if self.clear else []
+        clear = [CLEAR] if self.clear else []
         enter = [Action("key", key="enter")] if self.submit else []
         return *tap, *clear, Action("type", text=self.text), *enter
 
@@ -76,6 +76,8 @@ class Action:
         return "right" if across < 0 else "left"
 
 
+BACK, HOME, CLEAR = Action("key", key="back"), Action("key", key="home"), Action("key", key="clear")
+WAIT = Action("wait")
 SCROLLS = {
     "down": Action("swipe", 0.5, 0.75, 0.5, 0.35),
     "up": Action("swipe", 0.5, 0.35, 0.5, 0.75),

@@ -66,7 +66,7 @@ class Device(Protocol):
     def shell(self, command: str) -> tuple[int, str]:
         """Run a task's setup, teardown or probe; give its exit status and all that it printed.
 
-        An iPhone has no shell, and raises DeviceError.
+        An iPhone has no shell: it takes the few `wda` commands, and raises DeviceError for any other.
         """
 
     def stop_app(self, package: str) -> None:

@@ -1,7 +1,7 @@
 """What an agent sees."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -46,6 +46,16 @@ class Element(NamedTuple):
         return self.resource_id.rpartition("/")[2]
 
     @property
+    def area(self) -> int:
+        left, top, right, bottom = self.bounds
+        return (right - left) * (bottom - top)
+
+    def covers(self, x: float, y: float) -> bool:
+        """The point is in pixels."""
+        left, top, right, bottom = self.bounds
+        return left <= x <= right and top <= y <= bottom
+
+    @property
     def on_keyboard(self) -> bool:
         return self.role == "XCUIElementTypeKey" or is_keyboard(self.package)
 
@@ -55,6 +65,14 @@ class Element(NamedTuple):
         if self.editable:
             return self.description or self.hint or self.short_id or "field"
         return self.text or self.description or (self.short_id if self.clickable or self.checkable else "")
+
+
+def family(elements: Sequence[Element], index: int) -> Sequence[Element]:
+    """The element at this index, and all that lies inside it."""
+    depth, end = elements[index].depth, index + 1
+    while end < len(elements) and elements[end].depth > depth:
+        end += 1
+    return elements[index:end]
 
 
 @dataclass(frozen=True)
@@ -76,12 +94,8 @@ class Screen:
         """The first few names, for an error message."""
         return ", ".join([e.name[:40] for e in self.elements or () if e.name][:20]) or "no tree"
 
-    def family(self, index: int) -> tuple[Element, ...]:
-        """The element at this index, and all that lies inside it."""
-        elements, end = self.elements or (), index + 1
-        while end < len(elements) and elements[end].depth > elements[index].depth:
-            end += 1
-        return elements[index:end]
+    def family(self, index: int) -> Sequence[Element]:
+        return family(self.elements or (), index)
 
     def ancestors(self, index: int) -> Iterator[int]:
         """The indices of the elements around this one, from the inside out."""
@@ -138,11 +152,5 @@ class Screen:
     def element_at(self, x: float, y: float) -> Element | None:
         """The smallest named element under a point."""
         across, down = x * self.size[0], y * self.size[1]
-        under = [
-            e
-            for e in reversed(self.elements or ())
-            if e.bounds[0] <= across <= e.bounds[2] and e.bounds[1] <= down <= e.bounds[3] and e.name
-        ]
-        return min(
-            under, key=lambda e: (e.bounds[2] - e.bounds[0]) * (e.bounds[3] - e.bounds[1]), default=None
-        )
+        under = [e for e in reversed(self.elements or ()) if e.covers(across, down) and e.name]
+        return min(under, key=lambda e: e.area, default=None)

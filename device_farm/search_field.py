@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from device_farm.actions import Action
+from device_farm.actions import HOME, Action
 from device_farm.device import Device, DeviceInfo
 from device_farm.errors import ActionRefused
 from device_farm.screen import Element, Screen
 
 SETTINGS = {"android": "com.android.settings", "ios": "com.apple.Preferences"}
-HOME = Action("key", key="home")
 
 _CONTACTS = (
     "com.android.contacts",

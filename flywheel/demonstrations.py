@@ -10,7 +10,7 @@ from pathlib import Path
 
 from anomaly_taxonomy.assess import complete, conclude, reopened
 from anomaly_taxonomy.records import PERSON, Verdict
-from device_farm.episodes.guard import IRREVERSIBLE
+from device_farm.episodes.guard import may_be_irreversible
 from device_farm.episodes.records import Episode, Job
 from device_farm.errors import InputError
 from device_farm.fleet.messages import Begin
@@ -103,7 +103,7 @@ def keep(workspace: Workspace, begin: Begin, episode: Episode, *, left_out: bool
             raise InputError("Nothing was recorded: no step was taken, or each could have told a password")
         path = _write(workspace.folder / "tasks", Draft(episode, left_out))
         task = load_templates([path])[0].task(0)
-        irreversible = not IRREVERSIBLE.isdisjoint(task.allow)
+        irreversible = may_be_irreversible(task)
         episode = replace(episode, job=replace(episode.job, task=task), irreversible=irreversible)
         assessment = conclude(episode, Verdict("pass", PERSON, progress=1, goal_met=True), assessors)
     else:

@@ -2,6 +2,7 @@
 
 import re
 
+from anomaly_taxonomy.correctors import TAXONOMY
 from anomaly_taxonomy.derive.words import in_words, label_of, language_of, say
 from anomaly_taxonomy.records import PERSON
 from anomaly_taxonomy.review import Moment
@@ -21,7 +22,7 @@ def forethought(instruction: str, moment: Moment, right: Action) -> str:
     """It is trained as the thought on that screen, where the wrong step has not been taken."""
     if moment.reflection and (moment.source == PERSON or not _HINDSIGHT.search(moment.reflection)):
         return moment.reflection
-    if moment.finding and moment.source == "taxonomy":
+    if moment.finding and moment.source == TAXONOMY:
         return causes()[moment.finding.cause].reflection
     language, screen = language_of(instruction), moment.screen
     wrong = None if moment.action == right else moment.action

@@ -6,14 +6,14 @@ from pydantic import BaseModel, Field
 
 from anomaly_taxonomy.asking import ask, quoted
 from anomaly_taxonomy.derive.failure import Failure
-from anomaly_taxonomy.derive.steps import RULE, STUCK, is_harmless, is_sure
+from anomaly_taxonomy.derive.steps import RULE, is_harmless, is_sure
 from anomaly_taxonomy.derive.words import Language, in_words, is_label, label_of, language_of, say
-from anomaly_taxonomy.detect.history import BACK
 from anomaly_taxonomy.matching import is_named
 from anomaly_taxonomy.records import Sample
 from anomaly_taxonomy.review import Moment
+from anomaly_taxonomy.taxonomy import STUCK
 from anomaly_taxonomy.teacher import TEACHER
-from device_farm.actions import INPUTS, TOUCHES, Action, Target
+from device_farm.actions import BACK, INPUTS, TOUCHES, Action, Target
 from device_farm.screen import Screen
 
 _MOST_CLAUSES = 5

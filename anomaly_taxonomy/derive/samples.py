@@ -11,11 +11,12 @@ from anomaly_taxonomy.derive.failure import Failure
 from anomaly_taxonomy.derive.reflections import forethought
 from anomaly_taxonomy.derive.rewriting import rewritten
 from anomaly_taxonomy.derive.splits import Reserved
-from anomaly_taxonomy.derive.steps import STUCK, is_sure, was_refused, wasted
+from anomaly_taxonomy.derive.steps import is_sure, was_refused, wasted
 from anomaly_taxonomy.derive.takeover import TAKEOVER
 from anomaly_taxonomy.detect.detector import BUNDLED, Detector
 from anomaly_taxonomy.records import PERSON, Derivation, Diagnosis, Sample, SampleKind
 from anomaly_taxonomy.review import Moment, review_episode
+from anomaly_taxonomy.taxonomy import STUCK
 from anomaly_taxonomy.teacher import TEACHER
 from device_farm.episodes.records import Episode
 from device_farm.episodes.solution import SOLUTION
@@ -56,7 +57,7 @@ def from_pass(
     guide: Guide | None = None,
 ) -> list[Sample]:
     """The steps that helped. A pass does not vouch for the learner's steps before a rescue."""
-    steps, whole = episode.steps, episode.prefix(len(episode.steps))
+    steps, whole = episode.steps, episode.prefix()
     if all(step.reply.actor == SOLUTION for step in steps):
         return [
             Sample(episode.key, at, (step.screen.target(step.action),), "demonstration", SOLUTION)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from device_farm.tasks.leaks import Leaks, bare
-from device_farm.tasks.task import Task, digest, split_of
+from device_farm.tasks.task import Task, instance_of, split_of
 from device_farm.tasks.template import Template, flat
 
 
@@ -29,7 +29,7 @@ class Reserved:
         return any(
             (template.spec.split or split_of(template.id, params)) != "train"
             or template in self._held_back
-            or f"{template.id}#{digest(template.id, params):016x}" in self._benchmarked
+            or instance_of(template.id, params) in self._benchmarked
             for template, params in self._leaks.worded(instruction)
         )
 

@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 
-from anomaly_taxonomy.detect.history import BACK
 from anomaly_taxonomy.detours import undone
 from anomaly_taxonomy.review import Moment
-from device_farm.actions import INPUTS, Action
+from device_farm.actions import BACK, INPUTS, Action
 from device_farm.episodes.guard import risk_of
 from device_farm.episodes.passwords import gives_a_password
 from device_farm.episodes.records import Prefix
 from device_farm.screen import Screen
 
-STUCK = "REPEAT_OPERATION"
 RULE = "rule"
 """The source of an action that no corrector knew."""
 

@@ -12,9 +12,9 @@ from pydantic import BaseModel
 from anomaly_taxonomy.aside import Aside
 from anomaly_taxonomy.asking import ask, quoted, show_steps
 from anomaly_taxonomy.chat import Chat
-from anomaly_taxonomy.correctors import MAP, Guide
+from anomaly_taxonomy.correctors import MAP, TAXONOMY, Guide
 from anomaly_taxonomy.derive.settings import TakeoverSettings
-from anomaly_taxonomy.derive.steps import RULE, STUCK, was_futile
+from anomaly_taxonomy.derive.steps import RULE, was_futile
 from anomaly_taxonomy.derive.undoing import undo
 from anomaly_taxonomy.derive.words import in_words
 from anomaly_taxonomy.detect.detector import BUNDLED, Detector
@@ -22,10 +22,11 @@ from anomaly_taxonomy.detect.layers import is_mute
 from anomaly_taxonomy.detect.screen import Finding
 from anomaly_taxonomy.respond import respond
 from anomaly_taxonomy.review import in_the_way
+from anomaly_taxonomy.taxonomy import STUCK
 from anomaly_taxonomy.teacher import TEACHER, suggest
 from device_farm.actions import INPUTS, Target
 from device_farm.episodes.guard import Fence
-from device_farm.episodes.records import Episode, Job, Policy, Prefix, Reply
+from device_farm.episodes.records import Episode, Job, Policy, Prefix, Reply, brief, concurrency_of, filled_in
 from device_farm.episodes.solution import SOLUTION, advice
 from device_farm.errors import DeviceError
 from device_farm.tasks.task import Task
@@ -81,13 +82,14 @@ class Takeover:
         guide: Guide | None = None,
     ) -> None:
         self._policy, self._settings, self._detector = policy, settings, detector.offline()
-        self.concurrency = getattr(policy, "concurrency", 1)
+        self.concurrency = concurrency_of(policy)
         self._teacher, self._pool = teacher, Aside(teacher.endpoint.concurrency if teacher else 1)
         self._guide = guide
         self._rides: dict[str, _Ride] = {}
 
     def brief(self, job: Job) -> None:
         self._rides[job.key] = _Ride(job.task)
+        brief(self._policy, job)
 
     def act(self, prefixes: Sequence[Prefix]) -> list[Reply]:
         """The learner gets all the phones that no teacher drives, in one call."""
@@ -97,10 +99,7 @@ class Takeover:
         for ride, score in zip(rides, scores, strict=True):
             ride.bad += bool(score and (answer := _awaited(score, deadline)) and not answer.helped)
         drives = [self._drive(ride, prefix) for ride, prefix in zip(rides, prefixes, strict=True)]
-        taught = [drive and drive() for drive in drives]
-        rest = [prefix for prefix, reply in zip(prefixes, taught, strict=True) if reply is None]
-        own = iter(self._policy.act(rest) if rest else ())
-        return [reply or next(own) for reply in taught]
+        return filled_in([drive and drive() for drive in drives], prefixes, self._policy)
 
     def _look(self, ride: _Ride, prefix: Prefix) -> Future[_Score | None] | None:
         """Score the learner's last step by rule, or else ask the teacher; and see who knows the next."""
@@ -135,7 +134,7 @@ class Takeover:
             ride.covered[ride.length] = finding
             ride.right = None if finding.doubtful else respond(prefix, finding, self._detector)
             may_be_a_wall = finding.advice not in (None, "go_on")
-            ride.source = "taxonomy"
+            ride.source = TAXONOMY
             ride.urgent = may_be_a_wall or not (finding.doubtful or finding.cause == STUCK)
         else:
             ride.right = advice(ride.task, prefix, ride.covered)[-1] if ride.task.solution else None

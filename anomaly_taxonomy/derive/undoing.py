@@ -1,9 +1,8 @@
 """The action that takes a wrong step back, where the screens show one."""
 
 from anomaly_taxonomy.derive.steps import is_harmless, was_refused
-from anomaly_taxonomy.detect.history import BACK
 from anomaly_taxonomy.matching import has_tree, same_page
-from device_farm.actions import Action, Target
+from device_farm.actions import BACK, CLEAR, Target
 from device_farm.episodes.records import Prefix
 from device_farm.screen import Screen
 
@@ -17,7 +16,7 @@ def undo(prefix: Prefix) -> Target | None:
     if action.kind == "type":
         old, new = before.focused_field, now.focused_field
         only_that = old and new and not old.text and new.text == action.text and not action.submit
-        return Target(Action("key", key="clear")) if only_that else None
+        return Target(CLEAR) if only_that else None
     if action.kind != "tap" or not has_tree(now):
         return None
     if same_page(before, now, prefix.instruction):

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from anomaly_taxonomy.detect.screen import Finding
-from device_farm.actions import INPUTS, Action
+from anomaly_taxonomy.taxonomy import STUCK
+from device_farm.actions import BACK, INPUTS
 from device_farm.episodes.records import Step
 from device_farm.screen import Screen
-
-BACK = Action("key", key="back")
 
 _IDLE_INPUTS = 3
 _LOOP_LENGTHS = range(2, 6)
@@ -23,12 +22,12 @@ def stuck(steps: Sequence[Step], now: Screen) -> Finding | None:
         # Back can free a page without showing it; only the next input tells whether it did.
         if inputs[-1].action == BACK != inputs[-2].action and _idle(path[:-1], now):
             return None
-        return Finding("REPEAT_OPERATION", f"the last {_IDLE_INPUTS} inputs changed nothing", 0.9)
+        return Finding(STUCK, f"the last {_IDLE_INPUTS} inputs changed nothing", 0.9)
     path.append(now)
     for length in _LOOP_LENGTHS:
         laps = path[-2 * length - 1 :]
         if len(laps) > 2 * length and all(map(Screen.looks_like, laps[length:], laps)):
-            return Finding("REPEAT_OPERATION", f"the same {length} screens came round twice", 0.8)
+            return Finding(STUCK, f"the same {length} screens came round twice", 0.8)
     return None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from anomaly_taxonomy.detect.cues import bundled
-from device_farm.screen import Element, Screen
+from device_farm.screen import Element, Screen, family
 
 _BAR_HEIGHT = 0.08
 _APP_BAR = 0.2
@@ -22,7 +22,7 @@ def layers(screen: Screen) -> Iterator[Layer]:
     """Front to back, without the system's bars and the keyboard."""
     windows = [window for window in _windows(screen.elements or ()) if not _is_furniture(window[0], screen)]
     # Dumps list windows in no fixed order, but a smaller one that can be seen is on top.
-    windows = sorted(windows, key=lambda window: _area(window[0]), reverse=True)[::-1]
+    windows = sorted(windows, key=lambda window: window[0].area, reverse=True)[::-1]
     for window in windows:
         if _floats(window[0], screen):
             yield Layer(window, floats=True)
@@ -42,17 +42,11 @@ def is_mute(screen: Screen) -> bool:
             continue
         said = said or any(e.text or e.description or e.editable for e in window)
         for at, element in enumerate(window):
-            if element.role.endswith("WebView") and _area(element) > least:
-                if not any(e.text or e.description for e in subtree(window, at)[1:]):
+            if element.role.endswith("WebView") and element.area > least:
+                if not any(e.text or e.description for e in family(window, at)[1:]):
                     return True
                 break
     return not said
-
-
-def subtree(elements: Sequence[Element], start: int) -> Sequence[Element]:
-    depth = elements[start].depth
-    end = next((at for at in range(start + 1, len(elements)) if elements[at].depth <= depth), len(elements))
-    return elements[start:end]
 
 
 def _windows(elements: Sequence[Element]) -> list[Sequence[Element]]:
@@ -60,14 +54,9 @@ def _windows(elements: Sequence[Element]) -> list[Sequence[Element]]:
     return [elements[start:end] for start, end in zip(starts, [*starts[1:], len(elements)], strict=False)]
 
 
-def _area(element: Element) -> int:
-    left, top, right, bottom = element.bounds
-    return (right - left) * (bottom - top)
-
-
 def _is_furniture(root: Element, screen: Screen) -> bool:
     owner = bundled().in_name("packages", root.package)
-    is_bar = "system_ui" in owner and _area(root) < screen.size[0] * screen.size[1] * _BAR_HEIGHT
+    is_bar = "system_ui" in owner and root.area < screen.size[0] * screen.size[1] * _BAR_HEIGHT
     return is_bar or root.on_keyboard
 
 
@@ -94,7 +83,7 @@ def _panel(window: Sequence[Element]) -> Sequence[Element]:
         if "panel" in bundled().in_name("ids", element.short_id) or "panel" in bundled().in_name(
             "roles", element.role
         ):
-            panel = subtree(window, at)
+            panel = family(window, at)
             step = len(panel)
             if step > 1 and any(inner.text or inner.description for inner in panel):
                 found = panel
@@ -107,8 +96,8 @@ def _cover(window: Sequence[Element]) -> Sequence[Element]:
     texts = [at for at, element in enumerate(window) if element.text or element.description]
     if not texts:
         return ()
-    least = _area(window[0]) * _SCRIM_AREA
-    start = next((at for at in range(texts[-1], texts[0], -1) if _area(window[at]) >= least), 0)
+    least = window[0].area * _SCRIM_AREA
+    start = next((at for at in range(texts[-1], texts[0], -1) if window[at].area >= least), 0)
     _, top, _, bottom = window[start].bounds
     hidden = sum(
         at < start and top <= window[at].bounds[1] and window[at].bounds[3] <= bottom for at in texts

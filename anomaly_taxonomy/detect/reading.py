@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from anomaly_taxonomy.detect.cues import Cues, bundled
-from anomaly_taxonomy.detect.layers import Layer, subtree
-from device_farm.screen import Element
+from anomaly_taxonomy.detect.layers import Layer
+from device_farm.screen import Element, family
 
 SHAPES = ("dialog", "notice", "field", "form", "password_field", "passwords", "keypad", "rows", "switches")
 """Cues that come from a layer's build, and not from its words."""
@@ -109,7 +109,7 @@ def with_rows(elements: Sequence[Element]) -> Iterator[tuple[Element, bool]]:
         yield element, False
         at += 1
         if "list" in in_name("roles", element.role):
-            inside = subtree(elements, at - 1)[1:]
+            inside = family(elements, at - 1)[1:]
             at += len(inside)
             children = sum(e.depth == element.depth + 1 and not _is_control(e) for e in inside)
             is_row = False

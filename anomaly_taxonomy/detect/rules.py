@@ -8,7 +8,8 @@ from pydantic import AfterValidator, Field
 
 from anomaly_taxonomy.detect.cues import Cues, bundled
 from anomaly_taxonomy.detect.reading import Reading
-from anomaly_taxonomy.taxonomy import NORMAL, Advice, screen_cause
+from anomaly_taxonomy.taxonomy import NORMAL, screen_cause
+from device_farm.episodes.records import Advice
 from device_farm.once import once
 from device_farm.yaml_files import Many, Schema, read_yaml
 

@@ -6,7 +6,8 @@ from typing import Literal
 from anomaly_taxonomy.detect.layers import Layer, layers
 from anomaly_taxonomy.detect.reading import read
 from anomaly_taxonomy.detect.rules import Rulebook
-from anomaly_taxonomy.taxonomy import NORMAL, Advice, causes
+from anomaly_taxonomy.taxonomy import NORMAL, causes
+from device_farm.episodes.records import Advice
 from device_farm.screen import Screen
 
 SURE = 0.7

@@ -10,11 +10,11 @@ from anomaly_taxonomy.judges.path import PathJudge
 from anomaly_taxonomy.judges.settings import JudgeSettings
 from anomaly_taxonomy.records import Opinion, Verdict
 from anomaly_taxonomy.taxonomy import causes
-from device_farm.episodes.records import Episode
+from device_farm.episodes.records import SPOILED, Episode
 from device_farm.tasks.checks import leaves
 from device_farm.tasks.task import Task, digest
 
-_SETTLED = ("environment_error", "interrupted", "vetoed")
+_SETTLED = (*SPOILED, "vetoed")
 _SAYS = {"pass": "passes it", "fail": "fails it", "undetermined": "abstains"}
 
 
@@ -55,7 +55,7 @@ class Panel:
     def judge(self, episode: Episode, detector: Detector = BUNDLED) -> Verdict:
         """Raises PolicyError if the model is down."""
         task, by_state = episode.task, state.judge(episode, detector)
-        if episode.ending in ("environment_error", "interrupted"):
+        if episode.spoiled:
             return by_state
         route, heard, opinions = Route(episode), [by_state], [_opinion(by_state)]
         if self.chat and self._reads_words(episode):

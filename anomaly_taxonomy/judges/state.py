@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from typing import cast
 
 from anomaly_taxonomy.detect.detector import BUNDLED, Detector
 from anomaly_taxonomy.judges.milestones import Route
-from anomaly_taxonomy.records import Verdict
+from anomaly_taxonomy.records import Outcome, Verdict
 from device_farm.episodes.records import Episode
 from device_farm.tasks.checks import Check, Evidence
 from device_farm.tasks.task import Plan
@@ -17,8 +18,8 @@ _ROW_NUMBER = re.compile(r"^Row: \d+ ", re.MULTILINE)
 
 def judge(episode: Episode, detector: Detector = BUNDLED) -> Verdict:
     """A pass needs the goal seen met, the right ending, and no side effect or veto. One fault is a fail."""
-    if episode.ending in ("environment_error", "interrupted"):
-        return Verdict(episode.ending, _JUDGE, episode.detail)
+    if episode.spoiled:
+        return Verdict(cast(Outcome, episode.ending), _JUDGE, episode.detail)
     task, end = episode.task, final_evidence(episode)
     effects = side_effects(episode)
     veto = episode.detail if episode.ending == "vetoed" else ""

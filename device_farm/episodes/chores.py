@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
-from device_farm.actions import SCROLLS, Action, Target
+from device_farm.actions import SCROLLS, WAIT, Action, Target
 from device_farm.device import Device, DeviceInfo, Health
 from device_farm.episodes import phoneshell, provoke
 from device_farm.episodes.passwords import would_take_a_password
@@ -171,5 +171,5 @@ class Chores:
         """A settled screen can still be waiting for its server."""
         yield self._device.observe(screenshot=False)
         for _ in range(_MOST_WAITS):
-            self._device.act(Action("wait"))
+            self._device.act(WAIT)
             yield self._device.observe(screenshot=False)

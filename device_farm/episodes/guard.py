@@ -74,6 +74,11 @@ class Fence:
         return not (is_launcher(app) or is_system(app))
 
 
+def may_be_irreversible(task: Task) -> bool:
+    """The guard can miss a control, so in a task that may pay, delete or send, any touch could be the one."""
+    return not IRREVERSIBLE.isdisjoint(task.allow)
+
+
 def is_launcher(app: str) -> bool:
     return bool(_packages("launchers").fullmatch(app))
 
@@ -127,7 +132,7 @@ def _labels(element: Element) -> list[str]:
 def _touched(screen: Screen, x: float, y: float) -> list[Element]:
     """The control that takes a touch, with the labels inside it."""
     elements = screen.elements or ()
-    under = [i for i, e in enumerate(elements) if _is_under(e, x, y)]
+    under = [i for i, e in enumerate(elements) if e.covers(x, y)]
     controls = [i for i in under if elements[i].clickable]
     if not controls:
         return [elements[i] for i in under]
@@ -136,12 +141,7 @@ def _touched(screen: Screen, x: float, y: float) -> list[Element]:
     control, *inside = screen.family(start)
     inside = [e for e in inside if not e.clickable or _is_bare_switch(e)]
     is_panel = sum(bool(e.text or e.description) for e in inside) > _MOST_LABELS
-    return [control, *(e for e in inside if not is_panel or _is_under(e, x, y))]
-
-
-def _is_under(element: Element, x: float, y: float) -> bool:
-    left, top, right, bottom = element.bounds
-    return left <= x <= right and top <= y <= bottom
+    return [control, *(e for e in inside if not is_panel or e.covers(x, y))]
 
 
 def _is_bare_switch(element: Element) -> bool:

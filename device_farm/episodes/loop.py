@@ -5,12 +5,22 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from device_farm.actions import FINAL, INPUTS, Action
+from device_farm.actions import FINAL, HOME, INPUTS, Action
 from device_farm.device import Device, DeviceInfo
 from device_farm.episodes import passwords, phoneshell
 from device_farm.episodes.chores import Chores, require_awake
-from device_farm.episodes.guard import IRREVERSIBLE, Fence, risk_of
-from device_farm.episodes.records import Briefed, Ending, Episode, Job, Policy, Prefix, Step, User, Watcher
+from device_farm.episodes.guard import IRREVERSIBLE, Fence, may_be_irreversible, risk_of
+from device_farm.episodes.records import (
+    Ending,
+    Episode,
+    Job,
+    Policy,
+    Prefix,
+    Step,
+    User,
+    Watcher,
+    brief,
+)
 from device_farm.episodes.solution import solution_touches
 from device_farm.episodes.switches import flips_another
 from device_farm.errors import ActionRefused, DeviceError, UntypableText
@@ -43,8 +53,7 @@ def run_episode(
     `remember` is told the commands that would undo a provocation, before it is made.
     """
     began, info = time.monotonic(), info or device.info()
-    if isinstance(policy, Briefed):
-        policy.brief(job)
+    brief(policy, job)
     play = _Play(device, info, job, policy, watcher, screenshots, user)
     chores, dirty = Chores(device, info, job.task, remember=remember), False
     try:
@@ -69,12 +78,8 @@ def run_episode(
         play.irreversible,
         left_dirty=dirty,
         app_versions={package: info.apps[package] for package in packages if package in info.apps},
-        locale=info.locale,
-        platform=info.platform,
         seconds=time.monotonic() - began,
-        phone_model=info.model,
-        simulated=info.simulated,
-    )
+    ).on(info)
 
 
 class _Play:
@@ -138,7 +143,7 @@ class _Play:
                 return "interrupted", cause
             if self.steps and self._fence.was_jumped(self.steps[-1], screen) and not self._pending(screen):
                 self.steps[-1] = replace(self.steps[-1], response=self._fence.refusal(screen.app))
-                self._device.act(Action("key", key="home"))
+                self._device.act(HOME)
                 screen = self.screen = self._observe()
             if len(self.steps) >= self._task.budget:
                 return "out_of_steps", ""
@@ -217,10 +222,7 @@ class _Play:
         outside = self._fence.crossed_by(action, screen)
         if outside and not (outside == screen.app and action.kind != "open_app" and self._pending(screen)):
             return None, self._fence.refusal(outside)
-        # The guard can miss a control, so in a task that may do such a thing, any touch could be the one.
-        self.irreversible |= action.kind in INPUTS - {"open_app"} and bool(
-            IRREVERSIBLE.intersection(self._task.allow)
-        )
+        self.irreversible |= action.kind in INPUTS - {"open_app"} and may_be_irreversible(self._task)
         self.screen = None
         if action.kind == "ask_user" and self._user:
             return None, self._user.answer(action.text or "") or NO_REPLY

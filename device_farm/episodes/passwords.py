@@ -61,7 +61,7 @@ def might_be_a_password(action: Action, prefix: Prefix) -> bool:
     """With no tree, any field could be a password's. Only text that the agent was given or shown is safe."""
     if action.kind != "type" or prefix.screen.elements is not None:
         return False
-    screens = [*(step.screen for step in prefix.steps), prefix.screen]
+    screens = prefix.screens
     known = [prefix.instruction, *(step.response for step in prefix.steps), *(s.ocr or "" for s in screens)]
     known += [element.text for screen in screens for element in screen.elements or ()]
     return not any(str(action.text).strip() in text for text in known)

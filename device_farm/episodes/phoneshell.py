@@ -9,7 +9,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from device_farm.actions import SCROLLS, Action
+from device_farm.actions import SCROLLS, WAIT, Action
 from device_farm.device import Device
 from device_farm.drivers.ios_nodes import Node, kind_of, parse
 from device_farm.drivers.ios_tree import rect_of
@@ -58,7 +58,7 @@ class _Item:
 def carry_out(step: Step, device: Device) -> None:
     if step.action == "wait":
         for _ in range(math.ceil(step.seconds)):
-            device.act(Action("wait"))
+            device.act(WAIT)
     elif step.action == "open_url":
         run(device, shlex.join(["wda", "url", step.value]))
     elif step.action == "clean_alarms":

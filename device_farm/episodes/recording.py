@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from device_farm.actions import Action
+from device_farm.actions import CLEAR, Action
 from device_farm.episodes import passwords
 from device_farm.episodes.records import Episode, Reply, Step
 from device_farm.screen import Screen
 
 PERSON = "person"
 """The actor of their steps."""
-_CLEAR = Action("key", key="clear")
 
 
 @dataclass
@@ -55,7 +54,7 @@ class Recording:
                 return
         if not (field and (was := screen.focused_field) and was.text):
             return
-        self._add(screen, _CLEAR)
+        self._add(screen, CLEAR)
         if left := field.text[:-count]:
             emptied = tuple(e._replace(text="") if e is was else e for e in screen.elements or ())
             never_shown = Screen(screen.size, screen.app, emptied, missing="the phone never showed it so")

@@ -1,17 +1,20 @@
 """An episode, and the policy that makes it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol, runtime_checkable
 
 from device_farm.actions import Action
-from device_farm.device import Platform, device_kind
+from device_farm.device import DeviceInfo, Platform, device_kind
 from device_farm.screen import Screen
 from device_farm.tasks.task import Risk, Task
 
 Ending = Literal[
     "finished", "handed_off", "out_of_steps", "malformed_reply", "vetoed", "interrupted", "environment_error"
 ]
+SPOILED: tuple[Ending, ...] = ("environment_error", "interrupted")
+Advice = Literal["go_on", "cool_down", "wait_for_person"]
+"""What a phone should do before its next episode."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,11 @@ class Prefix:
     key: str = ""
     """Its episode's, while that is being played."""
 
+    @property
+    def screens(self) -> list[Screen]:
+        """One for each step, and the current one."""
+        return [*(step.screen for step in self.steps), self.screen]
+
     def first(self, length: int) -> "Prefix":
         """This prefix as it stood after `length` steps."""
         if length == len(self.steps):
@@ -81,13 +89,23 @@ class Policy(Protocol):
         """
 
 
+def concurrency_of(policy: Policy) -> int:
+    return int(getattr(policy, "concurrency", 1))
+
+
+def filled_in(replies: Sequence[Reply | None], prefixes: Sequence[Prefix], policy: Policy) -> list[Reply]:
+    """For a policy that wraps another, which gets all the prefixes that have no reply, in one call."""
+    rest = [prefix for prefix, reply in zip(prefixes, replies, strict=True) if reply is None]
+    asked = iter(policy.act(rest) if rest else ())
+    return [reply or next(asked) for reply in replies]
+
+
 @dataclass(frozen=True)
 class Alert:
     """A state that ends an episode that did not plan it."""
 
     cause: str
-    advice: Literal["go_on", "cool_down", "wait_for_person"]
-    """What the phone should do before its next episode."""
+    advice: Advice
 
 
 class Watcher(Protocol):
@@ -123,6 +141,12 @@ class Briefed(Protocol):
 
     def brief(self, job: Job) -> None:
         """Called before each attempt starts. Its prefixes will carry `job.key`."""
+
+
+def brief(policy: Policy | None, job: Job) -> None:
+    """Tell the policy of the job, if it is one that may know."""
+    if isinstance(policy, Briefed):
+        policy.brief(job)
 
 
 @dataclass(frozen=True)
@@ -172,9 +196,24 @@ class Episode:
         action = self.steps[-1].action if self.steps else None
         return action.anomaly if action and action.kind == "hand_off" else None
 
-    def prefix(self, length: int) -> Prefix:
-        """The episode as it stood after `length` steps."""
-        screen = self.steps[length].screen if length < len(self.steps) else self.last_screen
-        if screen is None:
-            raise IndexError(f"{self.key} has no screen after {length} steps")
-        return Prefix(self.task.instruction, self.steps[:length], screen)
+    @property
+    def spoiled(self) -> bool:
+        """Whether the rig, or something from outside, ended it. It then says nothing of the policy."""
+        return self.ending in SPOILED
+
+    def prefix(self, length: int | None = None) -> Prefix:
+        """The episode as it stood after `length` steps, or after them all."""
+        steps, screens = self.steps[:length], self.screens
+        if len(screens) == len(steps):
+            raise IndexError(f"{self.key} has no screen after {len(steps)} steps")
+        return Prefix(self.task.instruction, steps, screens[len(steps)])
+
+    def on(self, phone: DeviceInfo) -> "Episode":
+        """With what reports need to know of its phone."""
+        return replace(
+            self,
+            locale=phone.locale,
+            platform=phone.platform,
+            phone_model=phone.model,
+            simulated=phone.simulated,
+        )

@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 from dataclasses import replace
 
-from device_farm.actions import SCROLLS, Action, Target
+from device_farm.actions import BACK, SCROLLS, WAIT, Action, Target
 from device_farm.episodes.records import Prefix, Reply
 from device_farm.screen import Element, Screen
 from device_farm.tasks.checks import is_called
@@ -13,7 +13,6 @@ from device_farm.tasks.task import Move, Task
 SOLUTION = "solution"
 """The actor of a step that a task's solution took."""
 _MOST_DEAD_SCROLLS = 3
-_WAIT = Action("wait")
 
 
 def advice(task: Task, prefix: Prefix, covered: Container[int] = ()) -> list[Target | None]:
@@ -42,11 +41,11 @@ class SolutionPolicy:
 
     def _reply(self, prefix: Prefix) -> Reply:
         place = _Place(self._task)
-        target = place.follow(replace(prefix, steps=tuple(s for s in prefix.steps if s.action != _WAIT)))[-1]
+        target = place.follow(replace(prefix, steps=tuple(s for s in prefix.steps if s.action != WAIT)))[-1]
         text = "done" if place.move is None else '{} "{}"'.format(*place.move.parts)
         if place.unanswered:
             # A slow Send may yet take effect, so it is waited for and never pressed again.
-            return Reply(SOLUTION, text, _WAIT)
+            return Reply(SOLUTION, text, WAIT)
         return Reply(SOLUTION, text, target.action if target else None)
 
 
@@ -152,7 +151,7 @@ def resolve(move: Move, screen: Screen) -> Target | None:
         case "hand_off":
             return Target(Action(verb, anomaly=value))
         case "leave_app" | "back_to":
-            return Target(Action("key", key="back"))
+            return Target(BACK)
         case "key":
             return Target(Action(verb, key=move.key))
     return Target(SCROLLS[value])

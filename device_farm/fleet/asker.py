@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from device_farm.episodes.records import Policy, Prefix, Reply
+from device_farm.episodes.records import Policy, Prefix, Reply, concurrency_of
 from device_farm.errors import DeviceError, PolicyError
 
 _TRIES_IF_NEVER_ANSWERED = 5
@@ -69,7 +69,7 @@ class Asker:
             for ask in asks:
                 batches[id(ask.policy)].append(ask)
             for batch in batches.values():
-                if (concurrency := getattr(batch[0].policy, "concurrency", 1)) == 1:
+                if (concurrency := concurrency_of(batch[0].policy)) == 1:
                     self._answer(batch)
                     continue
                 for ask in batch:

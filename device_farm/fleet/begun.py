@@ -2,14 +2,10 @@
 
 from pathlib import Path
 
-from device_farm.episodes.guard import IRREVERSIBLE
+from device_farm.episodes.guard import may_be_irreversible
 from device_farm.episodes.records import Job
 from device_farm.store.atomic import write_file
 from device_farm.tasks.task import digest
-
-
-def may_be_irreversible(job: Job) -> bool:
-    return not IRREVERSIBLE.isdisjoint(job.task.allow)
 
 
 class Begun:
@@ -31,6 +27,6 @@ class Begun:
             note.unlink(missing_ok=True)
 
     def _note(self, job: Job) -> Path | None:
-        if self._folder is None or not may_be_irreversible(job):
+        if self._folder is None or not may_be_irreversible(job.task):
             return None
         return self._folder / f"{digest(job.key, job.task.instruction):016x}"

@@ -14,7 +14,7 @@ from device_farm.fleet.state import token
 NAMESPACE = "flywheel"
 DISPATCHER = "dispatcher"
 
-_log = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 def is_connected() -> bool:
@@ -57,7 +57,7 @@ def connected(address: str, folder: str | None) -> Iterator[None]:
         from ray._private import worker
 
     def to_log(data: dict[str, object], ignore_prefix: bool) -> None:
-        _log.debug("Ray says %s", data["lines"])
+        log.debug("Ray says %s", data["lines"])
 
     # Ray prints its notices, such as that of a lost node, on standard output, where the results are.
     with patch.object(worker, "print_to_stdstream", to_log):

@@ -105,7 +105,8 @@ class Hold:
         try:
             self.clear_up()
         except DeviceError as error:
-            return Episode(job, self.info.hardware_id, "environment_error", str(error), left_dirty=True)
+            unplayed = Episode(job, self.info.hardware_id, "environment_error", str(error), left_dirty=True)
+            return unplayed.on(self.info)
         _lay_out(code or {})
 
         def remember(undo: Sequence[str]) -> None:

@@ -20,7 +20,7 @@ from device_farm.fleet.node import LOOPBACK, TEARDOWN_S, Node, Plan, discard, wa
 
 METRICS_PORT = 9464
 
-_log = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def stop_cluster(*, force: bool = False) -> Node | None:
 
 def _quieten(node: Node, force: bool) -> None:
     if stopped := ray_jobs.stop_all(node):
-        _log.info("Stopped the jobs %s.", ", ".join(stopped))
+        log.info("Stopped the jobs %s.", ", ".join(stopped))
     if force:
         return
     if has_users():
@@ -106,7 +106,7 @@ def _quieten(node: Node, force: bool) -> None:
         with connected(node.address, node.folder):
             deadline = time.monotonic() + TEARDOWN_S
             if phones_at_work():
-                _log.info("Waiting up to %d s for the phones that are still leased.", TEARDOWN_S)
+                log.info("Waiting up to %d s for the phones that are still leased.", TEARDOWN_S)
             while phones_at_work() and time.monotonic() < deadline:
                 time.sleep(0.25)
 

@@ -17,7 +17,7 @@ from device_farm.fleet.locks import in_use, locked, locked_for_child, owned
 from device_farm.fleet.node import Node, Plan, discard, launch, wait_for
 from device_farm.fleet.state import state_folder, token
 
-_log = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 _TAKEN = {
     "shared": "Commands or jobs on this machine are sharing an instance of their own at {}; let them end",
@@ -97,7 +97,7 @@ def _see_off(node: Node) -> None:
             if has_users():
                 return
             if time.monotonic() > say_at:
-                _log.info("Waiting for the phones' teardowns. They go on if you press Ctrl-C.")
+                log.info("Waiting for the phones' teardowns. They go on if you press Ctrl-C.")
                 say_at = float("inf")
             time.sleep(0.1)
         wait_for([keeper])

@@ -8,10 +8,11 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from device_farm.episodes.fit import Needs
-from device_farm.episodes.records import Briefed, Episode, Job, Policy, Reply, Step, Watcher
+from device_farm.episodes.guard import may_be_irreversible
+from device_farm.episodes.records import Episode, Job, Policy, Reply, Step, Watcher, brief
 from device_farm.errors import DeviceError
 from device_farm.fleet.asker import Ask, Asker
-from device_farm.fleet.begun import Begun, may_be_irreversible
+from device_farm.fleet.begun import Begun
 from device_farm.fleet.links import Delivery, Links
 from device_farm.fleet.membership import Membership, Rejoined
 from device_farm.fleet.messages import (
@@ -95,13 +96,9 @@ class _Playing:
 
 def retry_of(episode: Episode) -> Job | None:
     """The job that collects an episode again, if it said nothing of the policy and may be repeated."""
-    if _spoiled(episode) and not episode.irreversible and episode.job.attempt < MOST_RETRIES:
+    if episode.spoiled and not episode.irreversible and episode.job.attempt < MOST_RETRIES:
         return replace(episode.job, attempt=episode.job.attempt + 1)
     return None
-
-
-def _spoiled(episode: Episode) -> bool:
-    return episode.ending in ("environment_error", "interrupted")
 
 
 class Shift:
@@ -217,8 +214,7 @@ class Shift:
                 continue
             job = waiting.work.job
             waiting.work.starting()
-            if isinstance(waiting.work.policy, Briefed):
-                waiting.work.policy.brief(job)
+            brief(waiting.work.policy, job)
             code = {} if grant.node == self._membership.member.node else self._code_of(job.task)
             by_solution = waiting.work.policy is None
             post.begun.add(job, grant.info.hardware_id)
@@ -276,14 +272,10 @@ class Shift:
             return
         episode = episode or Episode(
             *(job, info.hardware_id, "environment_error", detail, playing.steps),
-            irreversible=may_be_irreversible(job),
+            irreversible=may_be_irreversible(job.task),
             left_dirty=True,
-            locale=info.locale,
-            platform=info.platform,
             seconds=time.monotonic() - playing.began,
-            phone_model=info.model,
-            simulated=info.simulated,
-        )
+        ).on(info)
         queued = [replace(step, queued_s=s) for step, s in zip(episode.steps, playing.asks, strict=False)]
         yield replace(episode, steps=(*queued, *episode.steps[len(queued) :]))
         self._post.begun.remove(job)
@@ -294,7 +286,7 @@ class Shift:
             )
         else:
             self._tally.any_played = True
-        if not _spoiled(episode):
+        if not episode.spoiled:
             self._calm_at = time.monotonic()
         if again := retry_of(episode):
             tried = waiting.tried | {playing.grant.phone}

@@ -215,7 +215,7 @@ class Task(Script):
     @property
     def instance(self) -> str:
         """The same for every wording and plan of one template with one set of parameters."""
-        return f"{self.template}#{digest(self.template, self.params):016x}"
+        return instance_of(self.template, self.params)
 
     @property
     def length(self) -> int:
@@ -287,6 +287,10 @@ def package_of(app: str, apps: Apps, platform: Platform | None = None) -> str:
 def digest(*parts: object) -> int:
     """A 64-bit hash that is the same in every process and release."""
     return int.from_bytes(hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).digest()[:8])
+
+
+def instance_of(template: str, params: dict[str, Any]) -> str:
+    return f"{template}#{digest(template, params):016x}"
 
 
 def split_of(template: str, params: dict[str, Any]) -> Split:

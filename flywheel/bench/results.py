@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from device_farm.episodes.records import Episode
+from device_farm.episodes.records import SPOILED, Episode
 from device_farm.errors import InputError
 from device_farm.store.database import under
 from device_farm.tasks.checks import Evidence
@@ -15,8 +15,6 @@ from flywheel.bench.rounds import Round
 from flywheel.bench.store import Place, Sitting
 from flywheel.bench.trials import Trial
 from flywheel.workspace import Workspace
-
-SPOILED = ("environment_error", "interrupted")
 
 
 class Attempt(NamedTuple):

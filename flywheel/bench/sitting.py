@@ -4,12 +4,12 @@ import logging
 from collections.abc import Iterator
 
 from anomaly_taxonomy.assess import Assessment
-from device_farm.episodes.records import Policy
+from device_farm.episodes.records import SPOILED, Policy
 from device_farm.errors import InputError
 from device_farm.fleet.shift import retry_of
 from device_farm.tasks.task import Task
 from flywheel.bench.portable import thaw
-from flywheel.bench.results import SPOILED, attempts_in
+from flywheel.bench.results import attempts_in
 from flywheel.bench.rounds import Round
 from flywheel.bench.store import Sitting
 from flywheel.collect import Collector, Group

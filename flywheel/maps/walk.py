@@ -4,11 +4,10 @@ from collections import Counter
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from anomaly_taxonomy.detect.history import BACK
 from anomaly_taxonomy.detect.screen import Finding
 from anomaly_taxonomy.respond import respond
 from anomaly_taxonomy.taxonomy import causes
-from device_farm.actions import INPUTS, Action, Target
+from device_farm.actions import BACK, INPUTS, Action, Target
 from device_farm.episodes.guard import is_launcher, is_system, risk_of
 from device_farm.episodes.records import Prefix
 from device_farm.screen import Screen

@@ -8,9 +8,10 @@ from contextlib import ExitStack, contextmanager
 import psutil
 import pytest
 
+from device_farm.actions import HOME
 from device_farm.drivers.connect import Route, tidy
 from device_farm.errors import DeviceError, InputError
-from device_farm.search_field import HOME, SETTINGS
+from device_farm.search_field import SETTINGS
 from device_farm.sim.ios.serve import serve_ios
 from device_farm.sim.phone import VirtualPhone
 from device_farm.sim.serve import serve_android

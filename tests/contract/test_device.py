@@ -5,10 +5,10 @@ import io
 import pytest
 from PIL import Image
 
-from device_farm.actions import SCROLLS, Action
+from device_farm.actions import HOME, SCROLLS, Action
 from device_farm.checkup import is_as_typed
 from device_farm.errors import ActionRefused, DeviceError, UntypableText
-from device_farm.search_field import HOME, SETTINGS, changes, open_fresh, search_field, typed
+from device_farm.search_field import SETTINGS, changes, open_fresh, search_field, typed
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from anomaly_taxonomy.derive.samples import from_pass
 from anomaly_taxonomy.derive.settings import TakeoverSettings
 from anomaly_taxonomy.derive.takeover import Takeover, was_taken_over
 from anomaly_taxonomy.detect.detector import BUNDLED
+from anomaly_taxonomy.stand_ins import Advised
 from device_farm.actions import Action
 from device_farm.episodes.loop import run_episode
 from device_farm.episodes.records import Job, Prefix, Reply, Step
@@ -65,6 +66,12 @@ def test_a_rescued_pass_teaches_the_teachers_steps_and_none_of_the_bad_ones():
     assert kinds == {"passed": [0, *range(5, len(episode.steps))], "takeover": [3, 4], "correction": [1]}
     assert {sample.kind for sample in from_pass(episode, kinds=())} == {"passed"}
     assert Group.of(None, [found], "scripted", ReturnSettings()).scored == []
+
+
+def test_a_wrapped_policy_that_may_know_the_task_is_told_it():
+    takeover = Takeover(Advised(), TakeoverSettings())
+    episode = run_episode(VirtualPhone(), Job("g", 0, task_of("notes.create")), takeover)
+    assert assess(episode).verdict.outcome == "pass"
 
 
 def test_a_learner_that_does_well_is_left_alone():

@@ -42,7 +42,8 @@ def test_the_next_holder_clears_up_after_one_that_died():
 def test_a_phone_is_dirty_until_its_teardown_succeeds():
     held, task = hold(phone := FaultyPhone(good=99)), task_of("notes.create")
     assert run(held, task.model_copy(update={"teardown": ("cat /sdcard/flag",)})).left_dirty
-    assert run(held, task).ending == "environment_error"
+    unplayed = run(held, task)
+    assert (unplayed.ending, unplayed.device_kind) == ("environment_error", "virtual android")
     phone.shell("echo >/sdcard/flag")
     assert run(held, task).ending == "finished"
 
