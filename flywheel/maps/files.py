@@ -185,7 +185,7 @@ _dump = partial(yaml.dump, Dumper=_Dumper, sort_keys=False, allow_unicode=True, 
 def _as_yaml(app_map: AppMap) -> str:
     head = {"version": VERSION, "app": app_map.app, "package": app_map.package, "platform": app_map.platform}
     head |= app_map.model_dump(exclude_defaults=True, exclude={"screens"})
-    return "".join([_dump(head), "screens:\n", *map(_screen_as_yaml, app_map.screens)])
+    return "".join([str(_dump(head)), "screens:\n", *map(_screen_as_yaml, app_map.screens)])
 
 
 @lru_cache(maxsize=4096)

@@ -154,7 +154,7 @@ class Walk:
         while True:
             avoided = self._shut.union(self.broken)
             afresh = self._ways.shortest(self._map.screens[0].id, 0, avoided)
-            way = here and self._ways.shortest(here.id, self._taken, avoided)
+            way = self._ways.shortest(here.id, self._taken, avoided) if here else None
             if here is None or way is None:
                 return self._recover(screen) if afresh or self._doubted else self._no_way()
             if any(map(self._refuses, way.edges)):
