@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
@@ -14,6 +14,7 @@ from flywheel.cli.output import print_json, print_table, printable, showing_prog
 from flywheel.progress import silent
 
 if TYPE_CHECKING:
+    from device_farm.tasks.task import Risk
     from flywheel.maps.tiers.outcomes import Outcome
 
 Guarded = StrEnum("Guarded", "pay delete send sign_out uninstall disconnect")
@@ -67,7 +68,7 @@ def do(
                 config,
                 device=device,
                 model=model,
-                allow=[risk.value for risk in allow or ()],
+                allow=cast("list[Risk]", [risk.value for risk in allow or ()]),
                 ask=_ask if interactive else None,
                 progress=progress,
             ) as session,

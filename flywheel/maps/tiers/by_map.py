@@ -1,6 +1,7 @@
 """The cheapest tier: goes where a part is routed, finds its row, does its deeds, and checks each."""
 
 from collections.abc import Callable, Generator, Iterator
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from anomaly_taxonomy.detect.detector import Detector
@@ -73,7 +74,9 @@ class ByMap:
     def _follow(self, place: Place, goal: Goal) -> Moves[str]:
         """Gives why it did not arrive."""
         navigator, start = Navigator(place.app_map, self._detector), len(self._now().steps)
-        while isinstance(step := navigator.next_step(goal, since(self._now(), start)), Target):
+        while isinstance(
+            step := navigator.next_step(goal, replace(self._now(), steps=self._now().steps[start:])), Target
+        ):
             yield step.action
             if step.action.app and (refusal := self._now().steps[-1].response):
                 return refusal
@@ -168,13 +171,6 @@ class ByMap:
                 return ""
             if not interrupted:
                 raise _Short(f"The map tapped {label} in {place}, and did not see it turn {deed.verb}")
-
-
-def since(prefix: Prefix, start: int, instruction: str | None = None) -> Prefix:
-    """The episode, as though it had begun at that step."""
-    return Prefix(
-        instruction or prefix.instruction, prefix.steps[start:], prefix.screen, prefix.seed, prefix.key
-    )
 
 
 def _fixed(place: Place) -> list[str]:

@@ -17,7 +17,7 @@ from device_farm.episodes.passwords import asks_for_one
 from device_farm.episodes.records import Prefix, Reply
 from device_farm.errors import PolicyError
 from flywheel.maps.recognise import locate
-from flywheel.maps.tiers.by_map import ByMap, Reached, since
+from flywheel.maps.tiers.by_map import ByMap, Reached
 from flywheel.maps.tiers.models import Metered, Model, Spent, Tier, Work
 from flywheel.maps.tiers.passwords import mentions_a_password
 from flywheel.maps.tiers.places import Part
@@ -27,7 +27,7 @@ from flywheel.maps.tiers.settings import TierSettings
 
 log = logging.getLogger(__name__)
 
-MAP = "map"
+MAP: Tier = "map"
 """The actor of a step that took no model. A model's is its tier, a colon and its name."""
 GIVING_UP = ("REPEAT_OPERATION", "TASK_CANT_FULFILLED")
 _MOST_DISMISSALS = 4
@@ -59,7 +59,7 @@ class Course:
         self._prefix: Prefix | None = None
         self._unbilled = Usage()
         self._acting: Tier = MAP
-        self._checked = False
+        self._checked, self._reflexes = False, set[int]()
         self.pending: Reply | Question | None = None
         """The reply for step number `at`, or what a model must be asked to get nearer to it."""
         self.at = -1
@@ -159,7 +159,7 @@ class Course:
             if model.tier == "cloud" and self.at == began and (kept_back := self._reflex()):
                 yield kept_back
                 continue
-            reply = yield Question(model, self._with_names(since(self._now(), start, told)))
+            reply = yield Question(model, self._shown(told, start))
             assert reply
             if reply.action is None or reply.action.kind in FINAL:
                 return reply
@@ -167,16 +167,17 @@ class Course:
                 return self._hand_off("PASSWORD_REQUIRED", "The model wants a password or a code")
             yield reply
 
-    def _with_names(self, prefix: Prefix) -> Prefix:
-        """The map opens an app by its package, and a model by its name."""
+    def _shown(self, told: str, start: int) -> Prefix:
+        """Without the anomalies that were dealt with. The map opens apps by package, and a model by name."""
         names = {place.app_map.package: place.app_map.app for part in self.parts for place in part.places}
         steps = (
             replace(step, reply=replace(step.reply, action=Action("open_app", app=names[step.action.app])))
             if step.action and step.action.app in names
             else step
-            for step in prefix.steps
+            for at, step in enumerate(self._now().steps)
+            if at >= start and at not in self._reflexes
         )
-        return replace(prefix, steps=tuple(steps))
+        return replace(self._now(), instruction=told, steps=tuple(steps))
 
     def _reflex(self) -> Reply | None:
         """The taxonomy's response to an anomaly or an obstacle, which no model need be paid for."""
@@ -196,6 +197,7 @@ class Course:
             return None
         if right.action.kind == "hand_off":
             return self._hand_off(cause.name, cause.state)
+        self._reflexes.add(self.at)
         return self._by_map(right.action)
 
     def _may_be_its_own(self) -> bool:

@@ -32,7 +32,7 @@ class Lineup:
     """No model is loaded or called until a request needs it."""
 
     def __init__(self, workspace: Workspace, config: Config, model: str | Path | None = None) -> None:
-        config, self.maps = _confined(config), _maps(workspace)
+        config, self.maps = confined(config), _maps(workspace)
         if not (name := model or config.tiers.model or config.server or config.model.pretrained):
             runs = reversed(workspace.history.runs())
             name = next(
@@ -44,7 +44,7 @@ class Lineup:
         by_server = config.server is not None and config.server.kind == "openai"
         self._checkpoint, config = (None, config) if by_server else starting_point(workspace, config, named)
         self.config = config
-        """Without the endpoints that may not be called, and with the checkpoint's own settings."""
+        """Confined, and with the checkpoint's own settings."""
         self._runs, self._actors = (
             workspace.runs,
             Actors(config, dialect := load_dialect(config.model.dialect)),
@@ -86,7 +86,8 @@ class Lineup:
         return self._actors.policy(checkpoint, name, 0)
 
 
-def _confined(config: Config) -> Config:
+def confined(config: Config) -> Config:
+    """Without the endpoints on other machines, unless cloud is on."""
     ends = {role: getattr(config, role) for role in ("server", "judge", "teacher")}
     far = {role: end for role, end in ends.items() if end and not config.tiers.may_call(end)}
     for role, end in far.items():

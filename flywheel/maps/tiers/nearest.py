@@ -23,7 +23,14 @@ def nearest(words: Words, places: Sequence[Place]) -> tuple[Place, ...]:
     groups = [p for p in best if p.record], [p for p in best if not p.record]
     if len({place.app_map.package for place in best}) > 1:
         return ()
-    return tuple(dict.fromkeys(_shared(group) for group in groups if group))
+    found = [_shared(group) for group in groups if group]
+    if found[-1].record and 0 in words.say("new"):
+        # A row that is not there may be the thing to make.
+        holder = found[-1].record.parent
+        found += [
+            p for p in places if p.parent is holder and not p.record and 0 in Words(p.names[0]).say("new")
+        ][:1]
+    return tuple(dict.fromkeys(found))
 
 
 def _shared(places: Sequence[Place]) -> Place:
@@ -41,7 +48,7 @@ def _score(words: Words, place: Place, asks: bool) -> float:
     for one in place.way:
         for name in one.names:
             weigh(name, makes=one is place and not asks)
-    own = [e for e in place.screen.elements if e.fixed and (asks or not e.leads_to)]
+    own = [e for e in place.screen.elements if e.fixed and (e.kind != "field" if asks else not e.leads_to)]
     for element in sorted(own, key=_is_common):
         if weights or not _is_common(element):
             for name in (element.label, *element.aliases):

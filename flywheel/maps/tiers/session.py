@@ -1,5 +1,6 @@
 """Serves a person's requests on one phone, and stores each as an episode."""
 
+import logging
 import time
 import uuid
 from collections import Counter, deque
@@ -32,6 +33,8 @@ from flywheel.roster import slot_of
 from flywheel.suites import Suites
 from flywheel.workspace import Workspace
 
+log = logging.getLogger(__name__)
+
 SCOPE = "requests"
 """Where the episodes are stored."""
 _REMEMBERED = 5
@@ -58,7 +61,7 @@ class Session:
         ]
         # A request has no checks, and no judge is paid to stand in for them.
         self._assessors = assessors_of(workspace, config.model_copy(update={"judge": None, "teacher": None}))
-        self._apps = self._names()
+        self._apps = self._names() if lineup.means.models else {}
         self._notes: deque[str] = deque(maxlen=_REMEMBERED)
         self._subject = ""
 
@@ -115,17 +118,14 @@ class Session:
 
     def _names(self) -> Apps:
         """What a model may call an app: as a map or a task file does, or by the end of its package."""
-        ends = Counter(package.rpartition(".")[2] for package in self._hold.info.apps)
-        apps: Apps = {end: p for p in self._hold.info.apps if ends[end := p.rpartition(".")[2]] == 1}
-        named: Apps = {}
+        installed, apps = self._hold.info.apps, Apps()
         for template in Suites(self._lineup.config).templates:
-            named |= template.task(0).apps
-        named = {
-            name: package
-            for name, package in named.items()
-            if isinstance(package, str) and package in self._hold.info.apps
+            apps |= {name: ids for name, ids in template.task(0).apps.items() if str(ids) in installed}
+        apps |= {app_map.app: app_map.package for app_map in self._maps}
+        ends = Counter(package.rpartition(".")[2] for package in installed)
+        return apps | {
+            end: p for p in installed if ends[end := p.rpartition(".")[2]] == 1 and end not in apps
         }
-        return named | {app_map.app: app_map.package for app_map in self._maps} | apps
 
 
 @contextmanager
@@ -152,6 +152,8 @@ def open_session(
                 "There is no map and no model. Make a map with `flywheel map crawl APP`, or give --model"
             )
         with holding(phones[0]) as hold:
+            if phones[0].private:
+                log.info("This is a new virtual phone. For one of yours, see `flywheel devices add`.")
             hold.clear_up()
             yield Session(workspace, lineup, hold, allow, ask, progress)
 

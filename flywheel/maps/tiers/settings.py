@@ -9,6 +9,11 @@ from device_farm.yaml_files import Many, Schema
 from training.dialects.settings import DialectSettings
 
 
+class CloudDialect(DialectSettings):
+    name: str = "qwen3-vl"
+    """One from `flywheel dialects list`."""
+
+
 class TierSettings(Schema):
     model: str | None = Field(None, min_length=1)
     """The local model: a checkpoint or a run. Else the config's, or the newest run's best."""
@@ -16,7 +21,7 @@ class TierSettings(Schema):
     """The model of last resort. It is shown the request and the screens."""
     use_cloud: bool = False
     """While this is off, `flywheel do` and `--model tiers` call no endpoint on another machine."""
-    cloud_dialect: DialectSettings = DialectSettings(name="qwen3-vl")
+    cloud_dialect: CloudDialect = CloudDialect()
     own_hosts: Many[str] = ()
     """Hosts that count as this machine, such as your GPU server."""
     steps: PositiveInt = 60
