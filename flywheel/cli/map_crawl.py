@@ -42,6 +42,7 @@ def crawl(
     Example: flywheel map crawl com.example.shop --tag test --avoid Coupons
     """  # noqa: E501
     from flywheel.maps.crawl import Limits
+    from flywheel.maps.crawl_chart import CHANGES
     from flywheel.maps.crawling import crawl_app
     from flywheel.phones import list_devices
 
@@ -75,6 +76,8 @@ def crawl(
             for why, count in Counter(e.skipped for e in buttons if e.skipped).most_common()
         ),
     ]
+    if changed := [e.label for e in buttons if e.outcome == CHANGES]:
+        lines.append(f"These changed the screen that they are on, so check them: {', '.join(changed)}.")
     if walls := Counter(screen.anomaly for screen in app_map.screens if screen.anomaly):
         lines.append(f"Stopped at: {counted(walls)}.")
     if crawled.left:

@@ -10,6 +10,7 @@ from flywheel.maps.recognise import alike_but_for_title, best, furniture, marks_
 from flywheel.maps.records import AppMap, MapElement, MapScreen
 from flywheel.maps.words import plain, says
 
+CHANGES = "it changes the screen that it is on"
 SAMPLES = 3
 """Once this many rows of a list have led to one screen, the rest are taken to."""
 _MOST = 0.6
@@ -191,6 +192,15 @@ class Chart:
             same = {id(e) for e in rows if e.leads_to == to or (enough and e.untried and e is not rows[-1])}
             elements = (_with(e, leads_to=to, fixed=False) if id(e) in same else e for e in screen.elements)
             self.change(screen.id, elements=tuple(elements))
+
+    def changed_in_place(self, tap: Tap) -> None:
+        """A second row that does so, where most do, gives the list away as one of options."""
+        self.note(tap, outcome=CHANGES)
+        rows = self._rows_like(self.element(tap), tap.screen)
+        if sum(e.outcome == CHANGES for e in rows) >= max(2, sum(bool(e.leads_to) for e in rows) + 1):
+            for row in rows:
+                if row.untried:
+                    self.note(Tap(tap.screen, row.label), skipped=CHOOSES)
 
     def _rows_like(self, row: MapElement, screen: str) -> Sequence[MapElement]:
         return [e for e in self.screens[screen].elements if e.listed and e.shape == row.shape]

@@ -88,7 +88,10 @@ class Explorer:
         elif not self._land(tap):
             if flipped := phone.put_back(view):
                 log.warning("%r on the screen %s: %s", tap.label, tap.screen, flipped)
-            work.note(tap, outcome=flipped or "it changes the screen that it is on")
+                work.note(tap, outcome=flipped)
+            else:
+                with work.turn:
+                    self._chart.changed_in_place(tap)
 
     def _mishap(self, moved: bool) -> str:
         phone = self._phone

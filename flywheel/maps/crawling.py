@@ -98,7 +98,7 @@ def _holding_alike(
     errors: list[DeviceError | InputError] = []
     name, package, wanted = "", "", None
     with ExitStack() as kept:
-        for slot in sorted(offered, key=lambda slot: not slot.private and is_held(slot.id)):
+        for slot in sorted(offered, key=_last_resort):
             if len(held) == most or (held and is_held(slot.id)):
                 break
             try:
@@ -122,6 +122,11 @@ def _holding_alike(
         for reason in dict.fromkeys(map(str, errors)):
             log.warning("A phone is left out. %s", reason)
         yield name, package, held
+
+
+def _last_resort(slot: Slot) -> tuple[bool, bool]:
+    """An iPhone cannot say that it lacks an app, so Android phones are asked first."""
+    return not slot.private and is_held(slot.id), slot.info is not None and slot.info.platform == "ios"
 
 
 def _require_language(name: str, info: DeviceInfo) -> None:

@@ -10,7 +10,7 @@ TABS = ("feed", "me")
 PAGES = {
     "me": ("", ["Preferences", "Website", "Broken", "Game", "Badges", "Language", "Nudge me"]),
     "drawer": ("Chirp", ["Circles"]),
-    "circles": ("Circles", ["Join now"]),
+    "circles": ("Circles", ["Join now", "Ann", "Ben", "Cat", "Dan"]),
     "preferences": ("Settings", ["Display", "Audio"]),
     "display": ("Settings", ["Text size", "Contrast"]),
     "audio": ("Settings", ["Equaliser", "Balance"]),
@@ -25,6 +25,7 @@ class SocialPhone:
 
     def __init__(self):
         self.app, self.stack, self.scroll, self.nudges = LAUNCHER, ["feed"], 0, False
+        self.picked = []
         self.changes, self.starts, self._taps = [], 0, []
 
     def info(self):
@@ -103,7 +104,12 @@ class SocialPhone:
         for top, label in zip(count(300, 200), rows):
             # As Flutter does it: no list, and a row's lines in one description.
             said = "Language\nEnglish" if label == "Language" else label
-            self._add((0, top, 1000, top + 200), 1, lambda label=label: self._press(label), description=said)
+            self._add(
+                (0, top, 1000, top + 200),
+                1,
+                lambda label=label: self._press(label),
+                description=said + "\nPicked" * (label in self.picked),
+            )
         if page == "me":
             traits = {"role": "Switch", "description": "Nudges", "checkable": True, "checked": self.nudges}
             self._add((800, 1720, 1000, 1820), 1, lambda: self._press("Nudge me"), **traits)
@@ -117,6 +123,8 @@ class SocialPhone:
             self.stop_app(PACKAGE)
         elif label == "Nudge me":
             self.nudges = not self.nudges
+        elif label in ("Ann", "Ben", "Cat", "Dan"):
+            self.picked.append(label)
         elif label in ("Join now", "English", "Deutsch"):
             self.changes.append(label)
 

@@ -191,3 +191,9 @@ def test_what_leads_out_of_the_app_or_to_a_wall_is_noted(social):
         "LOGIN_REQUIRED",
         "PASSWORD_REQUIRED",
     )
+
+
+def test_a_list_whose_rows_turn_out_to_be_options_is_left_after_two(social):
+    phone, found = social
+    assert phone.picked == ["Ann", "Ben"]
+    assert element(found, "circles", "Dan").skipped == "it would make a choice"
