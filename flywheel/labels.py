@@ -20,6 +20,7 @@ from flywheel.browse import passes_in_group, stored_episode
 from flywheel.config import Config, TaskSettings
 from flywheel.detection import ScreenLabels, detector_of
 from flywheel.maps.apps import with_known_tasks
+from flywheel.maps.corrector import Guide
 from flywheel.rulings import Author, Label, Ruled, as_label, rule, screen_lessons
 from flywheel.suites import Suites
 from flywheel.workspace import Workspace
@@ -69,7 +70,8 @@ class Labels:
     @cached_property
     def previewers(self) -> Assessors:
         """They derive no samples, and so need no task file. No model is asked for a label."""
-        return Assessors(detector_of(self.workspace), teaches=False)
+        detector = detector_of(self.workspace)
+        return Assessors(detector, teaches=False, guide=Guide(self.workspace, detector))
 
     @cached_property
     def _assessors(self) -> Assessors:

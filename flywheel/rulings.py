@@ -9,7 +9,7 @@ from anomaly_taxonomy.derive.reflections import forethought
 from anomaly_taxonomy.derive.samples import from_failure
 from anomaly_taxonomy.detect.screen import Finding
 from anomaly_taxonomy.diagnose import investigate, slip_of
-from anomaly_taxonomy.records import PERSON, Diagnosis, Outcome, Sample, Verdict
+from anomaly_taxonomy.records import PERSON, Diagnosis, Opinion, Outcome, Sample, Verdict
 from anomaly_taxonomy.respond import respond
 from anomaly_taxonomy.review import Moment
 from anomaly_taxonomy.taxonomy import causes, screen_causes
@@ -36,7 +36,7 @@ class Label:
     action: Action | None = None
     """The right one at that step."""
     reflection: str | None = None
-    """Trained as it is typed, as the agent's thought on that screen, before any mistake."""
+    """Trained as it is typed, as the agent's thought on that screen, before any mistake. "" is none."""
     normal: bool = False
     """The detector was wrong to find anything on that step's screen."""
     reject: bool = False
@@ -44,7 +44,7 @@ class Label:
 
     @property
     def corrects(self) -> bool:
-        return self.normal or (self.step, self.cause, self.action, self.reflection) != (None,) * 4
+        return self.normal or (self.step, self.cause, self.action, self.reflection or None) != (None,) * 4
 
 
 @dataclass(frozen=True)
@@ -82,14 +82,18 @@ def rule(standing: Ruled, label: Label, assessors: Assessors, author: Author = "
     """Raises InputError if the label cannot hold. It stores nothing."""
     label, old = _checked(label), standing.assessment
     verdict = _verdict(old.verdict, _outcome(old, label), author)
+    if author != PERSON and verdict.outcome == "pass" != old.verdict.outcome:
+        # It would become a reward, a score and samples, on the word of a model that nobody has audited.
+        heard = replace(old.verdict, opinions=(*old.verdict.opinions, Opinion("imported", "pass")))
+        return Ruled(replace(old, verdict=heard), standing.label)
     unchanged = verdict.outcome == old.verdict.outcome and not old.pending
     accepts = unchanged and old.diagnosis and not label.verdict and not label.reject
     if (label.corrects or accepts) and verdict.outcome != "environment_error":
-        ruled = _corrected(standing, verdict, label, assessors, author)
+        ruled = _with_reflection(_corrected(standing, verdict, label, assessors, author), label.reflection)
     elif unchanged and (label.reject or not standing.label.reject):
         ruled = Ruled(replace(old, verdict=verdict), replace(standing.label, reject=False))
     else:
-        new = conclude(old.episode, verdict, assessors, standing.siblings(), guide=assessors.guide)
+        new = conclude(old.episode, verdict, assessors, standing.siblings())
         ruled = Ruled(new, replace(as_label(new), normal=label.normal))
     if label.reject:
         diagnosis = ruled.assessment.diagnosis and replace(ruled.assessment.diagnosis, doubtful=False)
@@ -122,7 +126,7 @@ def _checked(label: Label) -> Label:
         require_known("a class to hand off with", label.action.anomaly, classes)
     if any(len(text or "") > LONGEST_TEXT for text in (label.reflection, label.action and label.action.text)):
         raise InputError(f"A reflection or an action's text has at most {LONGEST_TEXT:,} characters")
-    return replace(label, reflection=(label.reflection or "").strip() or None)
+    return replace(label, reflection=label.reflection and label.reflection.strip())
 
 
 def _outcome(standing: Assessment, label: Label) -> Outcome:
@@ -158,14 +162,13 @@ def _corrected(
     same_error = label.step in (None, stood.step) and label.cause in (None, stood.cause) and not label.normal
     if old.diagnosis and kept and same_error and label.action in (None, stood.action):
         # Nothing is derived again, so what a sibling or a teacher gave stays.
-        mended = replace(kept, source=source, reflection=label.reflection or kept.reflection)
-        samples = tuple(mended if sample == kept else sample for sample in old.samples)
-        accepted = Assessment(
-            episode, verdict, replace(old.diagnosis, source=author, doubtful=False), samples
-        )
-        return Ruled(accepted, replace(stood, reflection=mended.reflection))
+        samples = tuple(replace(one, source=source) if one == kept else one for one in old.samples)
+        diagnosis = replace(old.diagnosis, source=author, doubtful=False)
+        return Ruled(Assessment(episode, verdict, diagnosis, samples), stood)
 
-    found, moments = investigate(episode, verdict, assessors.detector, standing.siblings())
+    found, moments = investigate(
+        episode, verdict, assessors.detector, standing.siblings(), guide=assessors.guide
+    )
     proposed = old.diagnosis or found
     step = proposed.step if label.step is None else label.step
     if not 0 <= step < len(moments):
@@ -178,14 +181,7 @@ def _corrected(
     right, reflection = _lesson(standing, label, step, moment, finding, assessors)
     if label.reflection and right is None:
         raise InputError(f"Nobody knows the right action at step {step}; give it with the reflection")
-    moment = replace(
-        moment,
-        finding=finding,
-        right=right,
-        also=(),
-        source=source,
-        reflection=label.reflection or reflection,
-    )
+    moment = replace(moment, finding=finding, right=right, also=(), source=source, reflection=reflection)
     moments[step] = moment
     as_proposed = (step, cause) == (proposed.step, proposed.cause)
     diagnosis = Diagnosis(step, cause, proposed.evidence if as_proposed else f"a {author} said so", author)
@@ -202,6 +198,14 @@ def _corrected(
         thought = forethought(episode.task.instruction, moment, right.action)
         whole = replace(whole, action=right.action, reflection=thought)
     return Ruled(new, whole)
+
+
+def _with_reflection(ruled: Ruled, typed: str | None) -> Ruled:
+    if typed is None or ruled.label.action is None:
+        return ruled
+    new, kept = ruled.assessment, correction_of(ruled.assessment)
+    samples = tuple(replace(one, reflection=typed) if one == kept else one for one in new.samples)
+    return Ruled(replace(new, samples=samples), replace(ruled.label, reflection=typed))
 
 
 def _cause(
