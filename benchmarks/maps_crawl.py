@@ -64,7 +64,7 @@ def measure(folder: Path, short: bool, seeds: Sequence[int]) -> dict[str, Any]:
     states = {"used": used_phone} | (
         {} if short else {"new": lambda serial: VirtualPhone(serial, real_time=True)}
     )
-    results = {}
+    results: dict[str, dict[str, Any]] = {}
     with private_adb_server(adbutils.adb_path()) as port:
         for state, make in states.items():
             phones, before = [make(f"CRAWL{n}") for n in range(PHONES)], make("before")

@@ -22,7 +22,7 @@ avoid:
     - (restart|reboot|power off|shut ?down|force stop|lock now|quit|exit)\b
     - (全部|随机|顺序)?播放(?!列表|历史|记录|设置)|暂停|停止|开始(?!时间|日期)|启动|[上下]一[首曲集]|录[音制像屏]$|拍[照摄]$|计次
     - 扫一扫|扫描|同步|刷新|下载(?!管理|设置)|上传|安装|更新|升级|导出|打印|投屏|清理|优化|加速|分享
-    - 呼叫|拨[打号]|打电话|(语音|视频)通话|接听|按住|紧急呼叫|重启|重新启动|关机|强[行制]停止|退出
+    - 呼叫|拨[打号]|打电话|(语音|音?视频)通话|接听|按住|紧急呼叫|重启|重新启动|关机|强[行制]停止|退出
   it would change or take away something:
     - (reset|clear|discard|forget|dismiss|undo|revoke|leave|end|empty|format|wipe|hide|move|mark|not interested)\b
     - (un)?(archive|block|mute|pair|link|bind|lock|friend)($| (?!screen))|(report|flag|decline|reject|deny|cancel \w)
