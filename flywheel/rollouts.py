@@ -13,7 +13,7 @@ from flywheel.checkpoints import starting_point
 from flywheel.config import Config
 from flywheel.fingerprint import fingerprint
 from flywheel.maps.apps import with_app_tasks
-from flywheel.maps.tiers.lineup import TIERS, Lineup
+from flywheel.maps.tiers.lineup import TIERS, Lineup, confined
 from flywheel.models import identity
 from flywheel.progress import Progress, silent
 from flywheel.runs import alone_in, collecting
@@ -68,7 +68,9 @@ def rollout(
     demonstrations. The same call carries on. For other tasks, change `config.seed`.
     With `model="tiers"`, the workspace's maps and `config.tiers` act.
     """
-    tiers = Lineup(workspace, config) if model == TIERS else None
+    tiers = None
+    if model == TIERS:
+        tiers = Lineup(workspace, with_app_tasks(workspace, confined(config), progress))
     solutions, checkpoint, config = (
         (False, None, tiers.config) if tiers else choose_actor(workspace, config, model)
     )

@@ -1,4 +1,4 @@
-"""What `flywheel bench run`, `evolve`, `list` and `show` do."""
+"""What `flywheel bench run` and `evolve` do."""
 
 import logging
 import re
@@ -12,7 +12,7 @@ from typing import Any
 
 from device_farm.episodes.records import Policy
 from device_farm.errors import InputError
-from flywheel.bench.benchmark import Benchmark, Taker, files_of, scope_of, sitting_of
+from flywheel.bench.benchmark import Benchmark, scope_of, sitting_of, task_files
 from flywheel.bench.fixed import fixed_round
 from flywheel.bench.inference import Estimate
 from flywheel.bench.quotas import Counts, tally
@@ -20,10 +20,12 @@ from flywheel.bench.results import trials_in, trials_of
 from flywheel.bench.rounds import Round
 from flywheel.bench.scores import success_of
 from flywheel.bench.sitting import due
-from flywheel.bench.staged import solver_of, taker_of
+from flywheel.bench.summaries import RoundSummary, summary_of
+from flywheel.bench.takers import Taker, solver_of, taker_of
+from flywheel.bench.trained import warn_of_trained
 from flywheel.config import Config, load_config, merge, validated
 from flywheel.maps.apps import with_app_tasks
-from flywheel.maps.tiers.lineup import TIERS, Lineup
+from flywheel.maps.tiers.lineup import TIERS, Lineup, confined
 from flywheel.progress import Progress, silent
 from flywheel.rollouts import choose_actor
 from flywheel.runs import alone_in, collecting
@@ -33,27 +35,6 @@ from flywheel.workspace import Workspace
 log = logging.getLogger(__name__)
 
 NO_MODEL = "There is no model to run; give --model, model.pretrained=NAME or server.url=URL"
-
-
-@dataclass(frozen=True)
-class RoundSummary:
-    bench: str
-    round: int
-    hash: str
-    kind: str
-    """`evolving`, `fixed` or `imported`."""
-    tasks: int
-    anchors: int
-    retired: int
-    """Tasks of the round before that left as mastered."""
-    difficulty: float | None
-    expected: float | None
-    """The success that was forecast for the best policy."""
-    counts: Counts
-    quotas: Counts
-    shortfalls: list[str]
-    models: list[str]
-    """Those that have sat it."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +90,9 @@ def run_bench(
         elif not store.numbers(bench) and round in (None, 1):
             with alone_in(workspace.runs / bench):
                 _filled(on_the_farm().round(1, solver_of(stages, taker)))
-        elif "files" in config.tasks.model_fields_set and files_of(config) != _frozen_files(workspace, bench):
+        elif "files" in config.tasks.model_fields_set and task_files(config) != _frozen_files(
+            workspace, bench
+        ):
             log.warning("%s has other tasks than tasks.files. For those, give --bench NEW-NAME.", bench)
         round_ = store.round(bench, round)
         sitting = sitting_of(workspace, config, round_, taker)
@@ -164,24 +147,6 @@ def require_evolvable(workspace: Workspace, bench: str, best: str | None) -> Non
         raise InputError(f"{who} score on round {last.number} of {bench}; `flywheel bench run` comes first")
 
 
-def list_rounds(workspace: Workspace) -> list[RoundSummary]:
-    store = workspace.benches
-    return [
-        summary_of(workspace, store.round(name, n)) for name in store.names() for n in store.numbers(name)
-    ]
-
-
-def summary_of(workspace: Workspace, round_: Round) -> RoundSummary:
-    sittings = workspace.benches.sittings(round_.bench)
-    return RoundSummary(
-        *(round_.bench, round_.number, round_.hash, round_.kind, len(round_.entries)),
-        *(sum(entry.anchor for entry in round_.entries), len(round_.retired), round_.difficulty),
-        *(round_.expected, tally(entry.task for entry in round_.entries), round_.quotas),
-        list(round_.shortfalls),
-        list(dict.fromkeys(sitting.model for sitting in sittings if sitting.round == round_.number)),
-    )
-
-
 def _staged(
     stack: ExitStack,
     workspace: Workspace,
@@ -191,7 +156,10 @@ def _staged(
     progress: Progress,
 ) -> tuple[Stages, Taker | None]:
     """With the benchmark's and the checkpoint's own settings; and the model, if there is any."""
-    config = _with_its_settings(with_app_tasks(workspace, config, progress), workspace.benches.settings(bench))
+    config = confined(config) if model == TIERS else config
+    config = _with_its_settings(
+        with_app_tasks(workspace, config, progress), workspace.benches.settings(bench)
+    )
     if not isinstance(model, str | Path | None):
         stages = stack.enter_context(Stages(workspace, config, scope_of(bench), progress))
         return stages, Taker("", lambda: model)
@@ -236,10 +204,4 @@ def _keep(workspace: Workspace, suite: Round) -> None:
             )
         return
     store.add(suite, {})
-    rows = workspace.database.run("SELECT DISTINCT template FROM episodes WHERE split = 'train'")
-    if met := {entry.task.template for entry in suite.entries} & {template for (template,) in rows}:
-        log.warning(
-            "%d of its templates, such as %s, have training episodes here already. A model that learnt from "
-            "them may have seen these very tasks.",
-            *(len(met), min(met)),
-        )
+    warn_of_trained(workspace, suite)
