@@ -5,7 +5,8 @@ from collections.abc import Container
 from anomaly_taxonomy.detect.cues import bundled
 from anomaly_taxonomy.detect.reading import cues_of
 from anomaly_taxonomy.detect.screen import Finding
-from anomaly_taxonomy.matching import Control, has_tree, page_of, same_page, touched
+from anomaly_taxonomy.matching import same_page
+from anomaly_taxonomy.page import Control, has_tree, page_of, touched
 from anomaly_taxonomy.taxonomy import STUCK
 from device_farm.actions import CLEAR, FINAL, TOUCHES
 from device_farm.episodes.records import Prefix, Step

@@ -9,12 +9,13 @@ from anomaly_taxonomy.correctors import Guide
 from anomaly_taxonomy.detect.detector import BUNDLED, Detector
 from anomaly_taxonomy.detours import backs_out, is_search, only_looks
 from anomaly_taxonomy.key_error import is_given, key_error
-from anomaly_taxonomy.matching import has_tree, is_named, touched
+from anomaly_taxonomy.matching import is_named
+from anomaly_taxonomy.page import has_tree, touched
 from anomaly_taxonomy.records import Diagnosis, Verdict
 from anomaly_taxonomy.review import Moment, review_episode
 from anomaly_taxonomy.siblings import SIBLING
 from anomaly_taxonomy.taxonomy import STUCK
-from anomaly_taxonomy.teacher import TEACHER, locate, suggest
+from anomaly_taxonomy.teacher import TEACHER, first_error, right_action
 from device_farm.actions import FINAL
 from device_farm.episodes.guard import Fence
 from device_farm.episodes.records import Episode
@@ -38,13 +39,13 @@ def investigate(
     diagnosis = diagnose(episode, verdict, moments)
     if teacher is None or not needs_a_teacher(diagnosis, moments):
         return diagnosis, moments
-    found = locate(teacher, episode, verdict)
+    found = first_error(teacher, episode, verdict)
     # Against a step that is known to be right, the teacher's word is not enough.
     if found is None or moments[found.step].was_right:
         return diagnosis, moments
     moment = moments[found.step]
     if moment.right is None or (moment.finding and moment.finding.doubtful):
-        said = suggest(teacher, episode.prefix(found.step), episode.task.allow)
+        said = right_action(teacher, episode.prefix(found.step), episode.task.allow)
         if (
             not said
             or said[0].accepts(moment.action)

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from anomaly_taxonomy.correctors import MAP
 from anomaly_taxonomy.detours import backs_out, edited, is_search, only_looks, undone
-from anomaly_taxonomy.matching import is_named, page_of, same_page
+from anomaly_taxonomy.matching import is_named, same_page
+from anomaly_taxonomy.page import page_of
 from anomaly_taxonomy.records import REPLAY, Verdict
 from anomaly_taxonomy.review import Moment
 from anomaly_taxonomy.taxonomy import STUCK
 from device_farm.actions import FINAL, TOUCHES
-from device_farm.episodes.records import Episode, Step, Prefix
+from device_farm.episodes.records import Episode, Prefix, Step
 
 
 def key_error(episode: Episode, verdict: Verdict, moments: Sequence[Moment]) -> tuple[int, bool]:

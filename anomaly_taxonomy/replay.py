@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from anomaly_taxonomy.detect.detector import BUNDLED, Detector
-from anomaly_taxonomy.matching import find_again, same_screen, touched
+from anomaly_taxonomy.matching import find_again, same_screen
+from anomaly_taxonomy.page import touched
 from anomaly_taxonomy.records import PERSON, REPLAY, Diagnosis, Proof, Sample, Verdict
 from anomaly_taxonomy.review import review
 from device_farm.actions import FINAL, WAIT

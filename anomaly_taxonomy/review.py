@@ -7,7 +7,7 @@ from anomaly_taxonomy.correctors import Corrector, Guide, SolutionCorrector, Tax
 from anomaly_taxonomy.detect.detector import BUNDLED, Detector
 from anomaly_taxonomy.detect.screen import Finding
 from anomaly_taxonomy.detours import broke_free
-from anomaly_taxonomy.siblings import Route
+from anomaly_taxonomy.siblings import SiblingCorrector
 from device_farm.actions import Action, Target
 from device_farm.episodes.records import Episode, Prefix
 from device_farm.episodes.solution import solution_touches
@@ -52,7 +52,7 @@ def review(
     guide: Guide | None = None,
 ) -> list[Moment]:
     """A moment for each step, and one for the screen after them. `siblings` passed the same task."""
-    routes = [Route(sibling, detector) for sibling in siblings]
+    routes = [SiblingCorrector(sibling, detector) for sibling in siblings]
     heads = [prefix.first(length) for length in range(len(prefix.steps) + 1)]
     findings = [in_the_way(task, head, detector, routes) for head in heads]
     findings = [None if broke_free(found, prefix, at) else found for at, found in enumerate(findings)]
@@ -93,7 +93,7 @@ def review_episode(
 
 
 def in_the_way(
-    task: Task, prefix: Prefix, detector: Detector = BUNDLED, routes: Sequence[Route] = ()
+    task: Task, prefix: Prefix, detector: Detector = BUNDLED, routes: Sequence[SiblingCorrector] = ()
 ) -> Finding | None:
     """The screen's finding, unless passing that screen is part of the task."""
     finding = detector.now(prefix)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from anomaly_taxonomy.detect.detector import Detector
 from anomaly_taxonomy.detect.screen import Finding
 from anomaly_taxonomy.detours import broke_free, edited, is_search, only_looks, undone
-from anomaly_taxonomy.matching import Control, find_again, is_named, lacks_named, page_of, same_page, touched
+from anomaly_taxonomy.matching import find_again, is_named, lacks_named, same_page
+from anomaly_taxonomy.page import Control, page_of, touched
 from anomaly_taxonomy.taxonomy import causes
 from device_farm.actions import CLEAR, INPUTS, SCROLLS, Action, Target
 from device_farm.episodes.records import Episode, Prefix, Step
@@ -30,8 +31,8 @@ class _Visit:
     """The press that ended it. None if an anomaly did."""
 
 
-class Route:
-    """The pages that a sibling went through, in order, without its detours and dead taps."""
+class SiblingCorrector:
+    """Knows a sibling's route: the pages it went through, in order, without its detours and dead taps."""
 
     name = SIBLING
 

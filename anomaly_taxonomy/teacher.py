@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from anomaly_taxonomy.asking import ask, quoted, show_screen, show_steps
 from anomaly_taxonomy.chat import Chat
-from anomaly_taxonomy.matching import has_tree
+from anomaly_taxonomy.page import has_tree
 from anomaly_taxonomy.records import Diagnosis, Verdict
 from anomaly_taxonomy.taxonomy import causes
 from device_farm.actions import SCROLLS, TOUCHES, Action, Key, Kind, Target
@@ -53,7 +53,7 @@ class _Move(BaseModel):
     anomaly: str | None = Field(None, description="For hand_off.")
 
 
-def locate(chat: Chat, episode: Episode, verdict: Verdict) -> Diagnosis | None:
+def first_error(chat: Chat, episode: Episode, verdict: Verdict) -> Diagnosis | None:
     """None if the answer names no step of the episode, or no cause."""
     listed = "\n".join(f"- {name}: {cause.state}" for name, cause in causes().items())
     material = [
@@ -67,7 +67,7 @@ def locate(chat: Chat, episode: Episode, verdict: Verdict) -> Diagnosis | None:
     return Diagnosis(said.action - 1, said.cause, said.reason[:_LONGEST_THOUGHT], "model", not said.sure)
 
 
-def suggest(chat: Chat, prefix: Prefix, allow: Collection[Risk] = ()) -> tuple[Target, str] | None:
+def right_action(chat: Chat, prefix: Prefix, allow: Collection[Risk] = ()) -> tuple[Target, str] | None:
     """The right action after a prefix, and why. None if the screen or the guard would not take it.
 
     The teacher sees no more than the learner did, so its reasons hold no hindsight.

@@ -11,8 +11,9 @@ from anomaly_taxonomy.assess import RULES, Assessment, Assessors
 from anomaly_taxonomy.derive.takeover import Takeover
 from device_farm.device import device_kind
 from device_farm.episodes.records import Job, Policy
+from device_farm.errors import InputError
 from device_farm.fleet.farm import Farm
-from device_farm.fleet.shift import Work, retry_of
+from device_farm.fleet.work import Work, retry_of
 from device_farm.tasks.task import Task
 from flywheel.config import Config
 from flywheel.desk import Desk
@@ -35,7 +36,7 @@ class Collector:
     config: Config
     progress: Progress
     reached: Callable[[], str | None] = lambda: None
-    """Gives a reason once the budget is spent. `play` and `spend` then start no more, and raise Stopped."""
+    """Gives a reason once the budget is spent. All but `stream` then start no more, and raise Stopped."""
     assessors: Assessors = RULES
 
     @staticmethod
@@ -44,6 +45,14 @@ class Collector:
 
     def device_kinds(self) -> list[str]:
         return sorted({device_kind(info.platform, info.simulated) for info in self.farm.phones.values()})
+
+    def misfit(self, task: Task) -> str:
+        """Why no phone of the farm can take it. Empty if one can."""
+        try:
+            self.farm.require(task)
+        except InputError as error:
+            return str(error)
+        return ""
 
     def with_takeover(self, learner: Policy) -> Policy:
         """For collecting samples, and never for scoring."""
@@ -92,6 +101,11 @@ class Collector:
             ):
                 played += group
         return _in_order(played)
+
+    def singly(self, scope: str, groups: Iterable[Group]) -> Iterator[Assessment]:
+        """Play groups of one episode, and yield each one's last attempt as it ends."""
+        for group in _Batch(self, scope, 1, self.reached).run(groups, lambda: None):
+            yield from group
 
     def stream(
         self, scope: str, groups: Iterable[Group | None], group_size: int

@@ -13,11 +13,13 @@ from anomaly_taxonomy.records import PERSON, Verdict
 from device_farm.episodes.guard import may_be_irreversible
 from device_farm.episodes.records import Episode, Job
 from device_farm.errors import InputError
-from device_farm.fleet.messages import Begin
+from device_farm.fleet.errands import Begin
 from device_farm.store.disk import writing
 from device_farm.tasks.files import load_templates
 from device_farm.tasks.shipping import files_of
 from device_farm.tasks.task import Chore, Task
+from device_farm.tasks.template import Template
+from flywheel.bench.admission import DoNothing
 from flywheel.desk import assessors_of
 from flywheel.drafts import Draft
 from flywheel.maps.apps import with_known_tasks
@@ -52,18 +54,19 @@ class Kept:
     text: str = ""
 
 
-def choices(workspace: Workspace) -> list[Choice]:
+def task_choices(workspace: Workspace) -> list[Choice]:
     """Tasks that a benchmark has tried and no one has passed; then an instance of each template."""
     rows = workspace.database.run(
-        """SELECT instruction, template, split, max(key) FROM episodes WHERE actor = 'nothing'
+        """SELECT instruction, template, split, max(key) FROM episodes WHERE actor = ?
            AND instruction NOT IN (
                SELECT instruction FROM episodes JOIN standings USING (id) WHERE outcome = 'pass')
            GROUP BY instruction LIMIT ?""",
+        DoNothing.name,
         _MOST_OFFERED,
     )
     found = [Choice(instruction, template, split, episode=key) for instruction, template, split, key in rows]
     rng, reserved = random.Random(), workspace.benches.reserved()
-    for template in Suites(with_known_tasks(workspace, workspace.config())).templates:
+    for template in _templates(workspace):
         index = next(itertools.chain(template.instances("train", rng), template.instances(None, rng)))
         task = template.task(index)
         split = "benchmark" if task.instance in reserved else task.split
@@ -75,8 +78,7 @@ def of_choice(workspace: Workspace, choice: Choice) -> Begin:
     if choice.episode:
         task = episode.task if (episode := workspace.episodes.get(choice.episode)) else None
     else:
-        templates = Suites(with_known_tasks(workspace, workspace.config())).templates
-        fitting = (t for t in templates if t.id == choice.template and 0 <= choice.index < t.size)
+        fitting = (t for t in _templates(workspace) if t.id == choice.template and 0 <= choice.index < t.size)
         task = next((template.task(choice.index) for template in fitting), None)
     if task is None:
         raise InputError(f"The task {choice.template} is no longer there; choose again")
@@ -111,6 +113,10 @@ def keep(workspace: Workspace, begin: Begin, episode: Episode, *, left_out: bool
     workspace.record(assessment)
     verdict, draft = assessment.verdict, (str(path), path.read_text("utf-8")) if path else ()
     return Kept(episode.key, verdict.outcome, verdict.reason, len(assessment.samples), *draft)
+
+
+def _templates(workspace: Workspace) -> list[Template]:
+    return Suites(with_known_tasks(workspace, workspace.config())).templates
 
 
 def _job(task: Task) -> Job:

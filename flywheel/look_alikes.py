@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from anomaly_taxonomy.detect.layers import is_mute
 from anomaly_taxonomy.detect.precedents import likeness_of
-from anomaly_taxonomy.matching import find_again, is_named, same_screen, touched
+from anomaly_taxonomy.matching import find_again, is_named, same_screen
+from anomaly_taxonomy.page import touched
 from device_farm.actions import TOUCHES, Action
 from device_farm.episodes.records import Prefix, Step
 from device_farm.errors import InputError
@@ -92,13 +93,12 @@ def label_group(labels: Labels, key: str, label: Label, seen: int, members: Mapp
     lead = labels.standing(key)
     require_seen(key, lead.entry, seen)
     decisions, left = [labels.decide(lead, label)], {}
+    whole = decided(label, decisions[0].ruled.label)
     for other, its_seen in members.items():
         try:
             member = labels.standing(other)
             require_seen(other, member.entry, its_seen)
-            if isinstance(
-                carried := carry(labels, lead, decided(label, decisions[0].ruled.label), member), str
-            ):
+            if isinstance(carried := carry(labels, lead, whole, member), str):
                 left[other] = carried
             else:
                 decisions.append(labels.decide(member, carried, glanced=True))
@@ -109,7 +109,7 @@ def label_group(labels: Labels, key: str, label: Label, seen: int, members: Mapp
 
 def decided(given: Label, whole: Label) -> Label:
     """What `carry` takes. A bare verdict or rejection vouches for no step."""
-    return whole if given.corrects or given == Label() else given
+    return whole if given.corrects or not (given.verdict or given.reject) else given
 
 
 def _proposal(labels: Labels, standing: Standing) -> Label | None:

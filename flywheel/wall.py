@@ -13,10 +13,11 @@ from device_farm.episodes.fit import misfit
 from device_farm.errors import DeviceError, InputError
 from device_farm.fleet.cluster import on_cluster, running_cluster
 from device_farm.fleet.driver import is_connected
+from device_farm.fleet.errands import Begin, End, Errand, Input, Sight
 from device_farm.fleet.farm import farm_glimpses, farm_statuses
 from device_farm.fleet.glimpses import Glimpses
 from device_farm.fleet.hand import Hand
-from device_farm.fleet.messages import Begin, End, Errand, Glimpse, Input, Roster, Sight, Status
+from device_farm.fleet.messages import Glimpse, Roster, Status
 from device_farm.store.sightings import Sightings
 from flywheel import demonstrations
 from flywheel.demonstrations import Choice, Kept

@@ -8,7 +8,7 @@ from anomaly_taxonomy.derive.reflections import afterthought, forethought
 from anomaly_taxonomy.derive.steps import RULE, is_sure
 from anomaly_taxonomy.derive.undoing import undo
 from anomaly_taxonomy.records import PERSON, Sample, SampleKind
-from anomaly_taxonomy.teacher import TEACHER, suggest
+from anomaly_taxonomy.teacher import TEACHER, right_action
 from device_farm.actions import INPUTS
 from device_farm.episodes.guard import Fence
 
@@ -69,7 +69,7 @@ def _way_back(failure: Failure) -> Iterator[Sample]:
     right, source = None if failure.moments[failure.key].finding else undo(prefix), RULE
     if right and right.action.key == "back" and episode.state_before != episode.state_after:
         right = None  # The step may be what changed the state, which Back would leave as it is.
-    if right is None and failure.teacher and (suggested := suggest(failure.teacher, prefix, task.allow)):
+    if right is None and failure.teacher and (suggested := right_action(failure.teacher, prefix, task.allow)):
         action = suggested[0].action
         repeats = suggested[0].accepts(wrong.action) and not prefix.changed(failure.key)
         if action.kind in INPUTS and not repeats and not Fence(task).crossed_by(action, prefix.screen):

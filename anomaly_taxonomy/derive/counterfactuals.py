@@ -12,7 +12,7 @@ from anomaly_taxonomy.derive.words import in_words, is_label, is_row, label_of, 
 from anomaly_taxonomy.matching import is_named
 from anomaly_taxonomy.records import Sample
 from anomaly_taxonomy.respond import respond
-from anomaly_taxonomy.teacher import TEACHER, suggest
+from anomaly_taxonomy.teacher import TEACHER, right_action
 from device_farm.actions import Target
 from device_farm.episodes.passwords import would_take_a_password
 from device_farm.episodes.records import Prefix
@@ -175,7 +175,7 @@ def _by_teacher(failure: Failure) -> Sample | None:
     instruction, right = " ".join(proposal.task.split()), _tap(elements[proposal.element], screen)
     if moment.accepts(right.action) or not _holds(failure, at, instruction, right):
         return None
-    chosen = suggest(failure.teacher, replace(failure.episode.prefix(at), instruction=instruction))
+    chosen = right_action(failure.teacher, replace(failure.episode.prefix(at), instruction=instruction))
     if chosen is None or not right.accepts(chosen[0].action):
         return None
     return failure.sample(at, "counterfactual", right, TEACHER, chosen[1], instruction)

@@ -23,7 +23,7 @@ from anomaly_taxonomy.detect.screen import Finding
 from anomaly_taxonomy.respond import respond
 from anomaly_taxonomy.review import in_the_way
 from anomaly_taxonomy.taxonomy import STUCK
-from anomaly_taxonomy.teacher import TEACHER, suggest
+from anomaly_taxonomy.teacher import TEACHER, right_action
 from device_farm.actions import INPUTS, Target
 from device_farm.episodes.guard import Fence
 from device_farm.episodes.records import Episode, Job, Policy, Prefix, Reply, brief, concurrency_of, filled_in
@@ -156,7 +156,7 @@ class Takeover:
             ride.until, ride.deadline = length + settings.steps, now + settings.seconds
         if length >= ride.until:
             return None
-        asked = self._pool.submit(suggest, teacher, prefix, ride.task.allow) if teacher else None
+        asked = self._pool.submit(right_action, teacher, prefix, ride.task.allow) if teacher else None
         return lambda: _reply(ride, prefix, asked)
 
 

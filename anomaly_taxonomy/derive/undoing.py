@@ -1,7 +1,8 @@
 """The action that takes a wrong step back, where the screens show one."""
 
 from anomaly_taxonomy.derive.steps import is_harmless, was_refused
-from anomaly_taxonomy.matching import has_tree, same_page
+from anomaly_taxonomy.matching import same_page
+from anomaly_taxonomy.page import has_tree
 from device_farm.actions import BACK, CLEAR, Target
 from device_farm.episodes.records import Prefix
 from device_farm.screen import Screen

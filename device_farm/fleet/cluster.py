@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from device_farm.fleet.driver import connected, is_connected
-from device_farm.fleet.head import control_client, members, own_ip_towards, own_ips, resolved
+from device_farm.fleet.head import control_client, own_ip_towards, own_ips, peers, resolved
 from device_farm.fleet.local_ray import local_ray
 from device_farm.fleet.machine import machine_node, using_machine_node
 from device_farm.fleet.node import own_node
@@ -48,7 +48,7 @@ def running_cluster() -> str | None:
 def hosts_have_joined(address: str | None = None) -> bool:
     """Whether a machine lends phones to that cluster, or to this machine's."""
     address = resolved(address) if address else running_cluster()
-    return address is not None and any(member.lends_phones for member in members(address))
+    return address is not None and any(peer.lends_phones for peer in peers(address))
 
 
 def _jobs_cluster() -> str | None:
@@ -64,8 +64,8 @@ def _machines_will_do(wanted: str | None, shared: bool) -> bool:
 
 def _way_in(address: str, stack: ExitStack) -> str:
     """The folder of a node on this machine, since Ray admits a program through no other."""
-    for member in members(address):
+    for peer in peers(address):
         # Another command's guest would leave when that command ends.
-        if member.ip in own_ips() and member.role != "guest" and Path(member.folder).exists():
-            return member.folder
+        if peer.ip in own_ips() and peer.role != "guest" and Path(peer.folder).exists():
+            return peer.folder
     return stack.enter_context(own_node("guest", address, own_ip_towards(address))).folder

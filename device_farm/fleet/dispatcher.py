@@ -1,22 +1,18 @@
-"""The actor that keeps a farm's books, starts its hosts, and notices a host or a command falling silent."""
+"""The actor through which commands and hosts reach a farm's books. It dismisses a silent command."""
 
 import asyncio
-import itertools
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Coroutine, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import ray
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from device_farm.fleet.host import Host
+from device_farm.fleet.errands import Errand, Sight
 from device_farm.fleet.messages import (
     TICK_S,
-    Errand,
     Glimpse,
     Grant,
     HostLost,
@@ -29,22 +25,17 @@ from device_farm.fleet.messages import (
     Report,
     Request,
     Roster,
-    Sight,
     Status,
     Wait,
 )
 from device_farm.fleet.metrics import Metrics
 from device_farm.fleet.phone import Lease
 from device_farm.fleet.registry import Registry
+from device_farm.fleet.stations import Stations
 
 Notice = Grant | HostMet | HostLost | News
 
-_HOST_START_S = 120
-_LAST_EPISODES_S = 60
-"""How long a host that is leaving lets its episodes run before it ends them."""
 _GLIMPSE_S = 3
-_GRACE = 4 / 3
-"""A host stops acting a lease's time after it last spoke. The rest is for an action then under way."""
 
 log = logging.getLogger(__name__)
 
@@ -61,21 +52,6 @@ class _Seat:
     rung: asyncio.Event = field(default_factory=asyncio.Event)
 
 
-@dataclass
-class _Station:
-    """One life of a host."""
-
-    place: object
-    actor: Any
-    node: str
-    lease_s: float
-    heard: float
-    up: bool = False
-    unwanted_since: float | None = None
-    leaving: bool = False
-    lost: bool = False
-
-
 class Dispatcher:
     """Its methods run one at a time, and a repeated call does no harm."""
 
@@ -84,20 +60,18 @@ class Dispatcher:
         self._clock = lambda: time.monotonic() + offset  # Unix time that never jumps.
         self._books = Registry(self, self._clock)
         self._seats: dict[str, _Seat] = {}
-        self._stations: dict[str, _Station] = {}
-        self._names = (f"host-{number}" for number in itertools.count(1))
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._stations = Stations(self._books, self._clock, self.tell)
+        self._timekeeper: asyncio.Task[None] | None = None
         self._metrics, self._closed = Metrics(), False
 
     async def enrol(self, member: Member, roster: Roster, first: bool) -> bool:
         """False if the farm is closing, or has dismissed the member."""
         if self._closed or not (first or member.id in self._seats):
             return False
-        if not self._tasks:
-            self._spawn(self._keep_time())
+        self._timekeeper = self._timekeeper or asyncio.create_task(self._keep_time())
         seat = self._seats.setdefault(member.id, _Seat(self._clock()))
         self._books.enrol(member, roster)
-        self._start_hosts()
+        self._stations.start()
         seat.outlook = self._books.outlook(self._books.members[member.id])
         return True
 
@@ -168,8 +142,8 @@ class Dispatcher:
         """Call it until it gives 0: the phones or hosts that have yet to be let go for this member."""
         if member in self._seats:
             self._dismiss(member)
-        self._retire_hosts()
-        retiring = {name for name, station in self._stations.items() if self._unwanted(station)}
+        self._stations.retire()
+        retiring = self._stations.retiring()
         leases = self._books.leases.values()
         waiting = sum(
             lease.host in retiring or bool(lease.member and lease.member.id == member) for lease in leases
@@ -178,12 +152,8 @@ class Dispatcher:
 
     async def beat(self, host: str, reports: Sequence[Report]) -> list[str] | None:
         """Renews a host's leases, and gives the members. None tells it that it has been given up."""
-        if (station := self._stations.get(host)) is None or station.lost:
+        if not self._stations.hear(host):
             return None
-        station.heard = self._clock()
-        if not station.up:
-            station.up = True
-            self._books.rearrange()
         for report in reports:
             self._books.report(report)
         return list(self._seats)
@@ -200,7 +170,7 @@ class Dispatcher:
         return bool(self._books.leases)
 
     def host_for(self, member: Member) -> str:
-        return next((name for name, s in self._serving(member).items() if s.up), "")
+        return self._stations.host_for(member)
 
     def granted(self, lease: Lease, ticket: int) -> None:
         assert lease.member and lease.phone.info
@@ -215,8 +185,7 @@ class Dispatcher:
         self._stations[host].actor.probe.remote(probe)
 
     def revoke(self, lease: Lease) -> None:
-        if not (station := self._stations[lease.host]).lost:
-            station.actor.revoke.remote(lease.number, lease.phone.id)
+        self._stations.revoke(lease)
 
     def tell(self, member: Member, news: Notice) -> None:
         if seat := self._seats.get(member.id):
@@ -238,15 +207,7 @@ class Dispatcher:
         for member in list(self._books.members.values()):
             if now - self._seats[member.id].heard > member.rules.lease_s:
                 self._dismiss(member.id)
-        for name, station in list(self._stations.items()):
-            silence = (now - station.heard) / (station.lease_s if station.up else _HOST_START_S)
-            if silence > 1:
-                self._lose(name, "its host fell silent")
-            if silence > _GRACE:
-                self._books.expire(name)
-                del self._stations[name]
-        self._retire_hosts()
-        self._start_hosts()
+        self._stations.tick(now)
         self._books.tick()
         for id_, seat in self._seats.items():
             seat.outlook = self._books.outlook(self._books.members[id_])
@@ -255,80 +216,3 @@ class Dispatcher:
     def _dismiss(self, member: str) -> None:
         del self._seats[member]
         self._books.dismiss(self._books.members[member])
-
-    def _serving(self, member: Member) -> dict[str, _Station]:
-        place = _place_of(member)
-        return {
-            name: s for name, s in self._stations.items() if s.place == place and not (s.lost or s.leaving)
-        }
-
-    def _suppliers(self) -> list[Member]:
-        return [self._books.members[id_] for id_, roster in self._books.rosters.items() if roster.slots]
-
-    def _unwanted(self, station: _Station) -> bool:
-        wanted = any(_place_of(member) == station.place for member in self._suppliers())
-        return not station.lost and (station.leaving or not wanted)
-
-    def _start_hosts(self) -> None:
-        for member in self._suppliers():
-            if not self._serving(member):
-                name, lease_s = next(self._names), member.rules.lease_s
-                actor = (
-                    ray.remote(Host)
-                    .options(
-                        num_cpus=0,
-                        max_concurrency=64,
-                        max_task_retries=-1,
-                        enable_task_events=False,
-                        scheduling_strategy=NodeAffinitySchedulingStrategy(member.node, soft=False),
-                    )
-                    .remote(name, ray.get_runtime_context().current_actor, member.environment, lease_s)
-                )
-                self._stations[name] = _Station(_place_of(member), actor, member.node, lease_s, self._clock())
-                self._spawn(self._watch(name, actor))
-
-    def _retire_hosts(self) -> None:
-        now = self._clock()
-        for name, station in self._stations.items():
-            station.unwanted_since = (station.unwanted_since or now) if self._unwanted(station) else None
-            if station.unwanted_since is None or station.leaving:
-                continue
-            if not (leases := [lease for lease in self._books.leases.values() if lease.host == name]):
-                station.leaving = True
-                station.actor.close.remote()
-            elif now - station.unwanted_since > _LAST_EPISODES_S:
-                station.unwanted_since = now
-                for lease in leases:
-                    self.revoke(lease)
-
-    async def _watch(self, name: str, actor: Any) -> None:
-        try:
-            await actor.run.options(max_task_retries=0).remote()
-            detail = "its host has closed"
-        except ray.exceptions.RayError as error:
-            detail = f"its host died ({str(error).strip().splitlines()[-1][:200]})"
-        if name in self._stations:
-            self._lose(name, detail)
-            if not any(lease.host == name for lease in self._books.leases.values()):
-                del self._stations[name]
-
-    def _lose(self, name: str, detail: str) -> None:
-        if (station := self._stations[name]).lost:
-            return
-        station.lost = True
-        ray.kill(station.actor)
-        self._books.lose_host(name, detail)
-        for member in self._books.members.values():
-            self.tell(member, HostLost(name, detail))
-            if _place_of(member) == station.place and not station.up and not station.leaving:
-                self.tell(member, News(f"The phones on {member.machine} cannot be held: {detail}"))
-        self._books.rearrange()
-
-    def _spawn(self, work: Coroutine[None, None, None]) -> None:
-        self._tasks.add(task := asyncio.create_task(work))
-        task.add_done_callback(self._tasks.discard)
-
-
-def _place_of(member: Member) -> object:
-    """Commands on one machine share a host, unless they mean different adb servers or users."""
-    return member.node, {name: value for name, value in member.environment.items() if name != "PATH"}

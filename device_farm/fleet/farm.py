@@ -20,8 +20,10 @@ from device_farm.fleet.hold import Slot
 from device_farm.fleet.links import Links
 from device_farm.fleet.membership import Membership
 from device_farm.fleet.messages import Glimpse, News, Roster, Status
+from device_farm.fleet.patience import Patience
 from device_farm.fleet.rules import Rules
-from device_farm.fleet.shift import Post, Shift, Work
+from device_farm.fleet.shift import Post, Shift
+from device_farm.fleet.work import Work
 from device_farm.tasks.task import Task
 
 _STRAGGLERS_S = 15
@@ -82,7 +84,8 @@ class Farm:
         self, membership: Membership, watcher: Watcher | None, screenshots: bool, begun: Begun
     ) -> None:
         self._membership, self._tickets = membership, itertools.count(1)
-        self._post = Post(membership, Links(membership), begun, watcher, screenshots, self.require)
+        patience = Patience(membership.member.rules)
+        self._post = Post(membership, Links(membership), begun, watcher, screenshots, self.require, patience)
         self._takeable: set[Needs] = set()
         self._met = False
         self._shift: Generator[Episode | None, None, None] | None = None

@@ -4,8 +4,9 @@ import itertools
 import threading
 
 from device_farm.errors import DeviceError, InputError
+from device_farm.fleet.errands import Errand, Sight
 from device_farm.fleet.membership import Membership
-from device_farm.fleet.messages import Errand, Roster, Sight, Wait
+from device_farm.fleet.messages import Roster, Wait
 from device_farm.fleet.rules import Rules
 
 

@@ -1,4 +1,4 @@
-"""Asks a cluster's head who its members are, and explains quickly why it will not say."""
+"""Asks a cluster's head which nodes it has, and explains quickly why it will not say."""
 
 import re
 import socket
@@ -16,7 +16,7 @@ _PATIENCE_S = 5
 
 
 @dataclass(frozen=True)
-class Member:
+class Peer:
     """A node of the cluster."""
 
     id: str
@@ -104,11 +104,11 @@ def _knock(address: str) -> None:
             ) from error
 
 
-def members(address: str) -> list[Member]:
+def peers(address: str) -> list[Peer]:
     """The living nodes, the head first."""
     nodes = control_client(address).get_all_node_info(timeout=30).values()
     return [
-        Member(
+        Peer(
             id=node.node_id.hex(),
             hostname=node.node_manager_hostname,
             ip=node.node_manager_address,

@@ -18,21 +18,10 @@ from device_farm.episodes.records import Prefix, Reply
 from device_farm.episodes.solution import SolutionPolicy
 from device_farm.errors import InputError, StoreError
 from device_farm.fleet.berth import Berth, Tenancy
+from device_farm.fleet.errands import Errand, Sight
 from device_farm.fleet.glimpses import Glimpses
 from device_farm.fleet.hold import Slot
-from device_farm.fleet.messages import (
-    Answer,
-    Ended,
-    Errand,
-    Event,
-    Glimpse,
-    Mailbox,
-    Probe,
-    Question,
-    Report,
-    Sight,
-    Start,
-)
+from device_farm.fleet.messages import Answer, Ended, Event, Glimpse, Mailbox, Probe, Question, Report, Start
 from device_farm.fleet.rules import Rules
 from device_farm.fleet.visit import Visit
 

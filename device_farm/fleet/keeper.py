@@ -17,7 +17,7 @@ from ray._private.utils import write_ray_address
 
 from device_farm.fleet.driver import connect, phones_at_work
 from device_farm.fleet.machine import has_users, retire_if_unused
-from device_farm.fleet.node import LOOPBACK, TEARDOWN_S, Node, Plan, discard, kill_all, wait_for
+from device_farm.fleet.node import LOOPBACK, TEARDOWN_S, Node, NodePlan, discard, kill_all, wait_for
 
 _HEAD_CONFIG: dict[str, Any] = {
     # A killed node is given up after about 10 s; a silent one, which may only be busy, after about 30 s.
@@ -36,7 +36,7 @@ class _NodeWithoutDashboard(RayNode):
         pass
 
 
-def main(plan: Plan, folder: Path, record: Path) -> None:
+def main(plan: NodePlan, folder: Path, record: Path) -> None:
     told: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, _: told.append(number))
     try:
@@ -66,7 +66,7 @@ def main(plan: Plan, folder: Path, record: Path) -> None:
     os._exit(0)
 
 
-def _start(plan: Plan, folder: Path) -> RayNode:
+def _start(plan: NodePlan, folder: Path) -> RayNode:
     """As `ray start` does, less the autoscaler and the log forwarder, which nothing here uses."""
     params = RayParams(
         gcs_address=plan.head,
@@ -91,7 +91,7 @@ def _start(plan: Plan, folder: Path) -> RayNode:
     return ray_node
 
 
-def _described(ray_node: RayNode, plan: Plan, folder: Path) -> Node:
+def _described(ray_node: RayNode, plan: NodePlan, folder: Path) -> Node:
     return Node(
         role=plan.role,
         id=ray_node.node_id,
@@ -123,4 +123,4 @@ def _unused(node: Node) -> Callable[[], bool]:
 
 
 if __name__ == "__main__":
-    main(Plan(**json.loads(sys.argv[1])), Path(sys.argv[2]), Path(sys.argv[3]))
+    main(NodePlan(**json.loads(sys.argv[1])), Path(sys.argv[2]), Path(sys.argv[3]))

@@ -14,9 +14,9 @@ import psutil
 from device_farm.errors import DeviceError, InputError
 from device_farm.fleet import ray_jobs
 from device_farm.fleet.driver import connected, is_connected, phones_at_work
-from device_farm.fleet.head import PORT, Member, control_client, members, own_ip_towards, own_ips, resolved
+from device_farm.fleet.head import PORT, Peer, control_client, own_ip_towards, own_ips, peers, resolved
 from device_farm.fleet.machine import has_users, machine_node, start_machine_node
-from device_farm.fleet.node import LOOPBACK, TEARDOWN_S, Node, Plan, discard, wait_for
+from device_farm.fleet.node import LOOPBACK, TEARDOWN_S, Node, NodePlan, discard, wait_for
 
 METRICS_PORT = 9464
 
@@ -28,7 +28,7 @@ class ClusterStatus:
     address: str
     here: Node | None
     """This machine's node, if it is in that cluster."""
-    nodes: list[Member]
+    nodes: list[Peer]
 
 
 def start_cluster(listen: str | None = None, port: int = PORT, *, metrics_port: int | None = None) -> Node:
@@ -36,7 +36,9 @@ def start_cluster(listen: str | None = None, port: int = PORT, *, metrics_port: 
     ip = _own_address(listen) if listen else LOOPBACK
     if not machine_node():
         _require_free(ip, port, "--port")
-    return start_machine_node(Plan("head", None, ip, port, _metrics_port(ip, metrics_port), dashboard=True))
+    return start_machine_node(
+        NodePlan("head", None, ip, port, _metrics_port(ip, metrics_port), dashboard=True)
+    )
 
 
 @contextmanager
@@ -46,7 +48,7 @@ def joined(address: str, *, phones: bool = True, metrics_port: int | None = None
     control_client(address)
     ip = own_ip_towards(address)
     node = start_machine_node(
-        Plan(
+        NodePlan(
             "joined", address, ip, 0, _metrics_port(ip, metrics_port), owner=os.getpid(), lends_phones=phones
         )
     )
@@ -63,8 +65,8 @@ def cluster_status(address: str | None = None) -> ClusterStatus | None:
     node = machine_node()
     if address:
         address = resolved(address)
-        return ClusterStatus(address, node if node and node.address == address else None, members(address))
-    return ClusterStatus(node.address, node, members(node.address)) if node else None
+        return ClusterStatus(address, node if node and node.address == address else None, peers(address))
+    return ClusterStatus(node.address, node, peers(node.address)) if node else None
 
 
 def stop_cluster(*, force: bool = False) -> Node | None:

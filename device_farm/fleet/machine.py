@@ -14,7 +14,7 @@ import psutil
 
 from device_farm.errors import InputError
 from device_farm.fleet.locks import in_use, locked, locked_for_child, owned
-from device_farm.fleet.node import Node, Plan, discard, launch, wait_for
+from device_farm.fleet.node import Node, NodePlan, discard, launch, wait_for
 from device_farm.fleet.state import state_folder, token
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ def machine_node() -> Node | None:
     return Node.read(_record()) if owned(_lock("keeper")) else None
 
 
-def start_machine_node(plan: Plan) -> Node:
+def start_machine_node(plan: NodePlan) -> Node:
     with locked(_lock("gate")):
         if node := _settled():
             raise InputError(_TAKEN[node.role].format(node.address))
@@ -45,7 +45,7 @@ def using_machine_node(*, start: bool) -> Iterator[Node | None]:
         with ExitStack() as stack:
             with locked(_lock("gate")):
                 stack.enter_context(as_user())
-                node = _settled() or (_start(Plan("shared")) if start else None)
+                node = _settled() or (_start(NodePlan("shared")) if start else None)
             yield node
     finally:
         if node and node.role == "shared":
@@ -79,7 +79,7 @@ def _settled() -> Node | None:
     return None
 
 
-def _start(plan: Plan) -> Node:
+def _start(plan: NodePlan) -> Node:
     token(save=plan.head is None)
     if stale := Node.read(_record()):
         discard(stale.folder)

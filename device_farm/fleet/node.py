@@ -43,7 +43,7 @@ _DEFAULTS = {"RAY_ROTATION_MAX_BYTES": str(16 * 2**20), "RAY_ROTATION_BACKUP_COU
 
 
 @dataclass(frozen=True)
-class Plan:
+class NodePlan:
     """What a keeper is to run. A port of 0 is any spare one."""
 
     role: Role
@@ -99,7 +99,7 @@ class Node:
 @contextmanager
 def own_node(role: Role, head: str | None = None, ip: str = LOOPBACK) -> Iterator[Node]:
     """A node that ends with the block, or with this process."""
-    node = launch(Plan(role, head, ip, owner=os.getpid()))
+    node = launch(NodePlan(role, head, ip, owner=os.getpid()))
     keeper = psutil.Process(node.keeper)
     try:
         yield node
@@ -109,7 +109,7 @@ def own_node(role: Role, head: str | None = None, ip: str = LOOPBACK) -> Iterato
         discard(node.folder)
 
 
-def launch(plan: Plan, record: Path | None = None, inherit: Sequence[int] = ()) -> Node:
+def launch(plan: NodePlan, record: Path | None = None, inherit: Sequence[int] = ()) -> Node:
     """Start a keeper in a session of its own, beyond Ctrl-C's reach, and wait until its node is up."""
     secret = token()
     # Ray's sockets go in here, and a socket's path has about a hundred bytes: too few for some $TMPDIRs.
@@ -144,7 +144,7 @@ def launch(plan: Plan, record: Path | None = None, inherit: Sequence[int] = ()) 
     return node
 
 
-def _environment(plan: Plan, home: Path) -> dict[str, str]:
+def _environment(plan: NodePlan, home: Path) -> dict[str, str]:
     real = Path.home()
     home.mkdir()
     # Without this file in its home folder, Ray asks the cloud metadata addresses where it runs.

@@ -103,7 +103,7 @@ class Phone:
     def classify(self) -> None:
         """Call it when `info`, `slot`, `owners` or `lent` has changed."""
         if info := self.info:
-            made = (info.platform, info.model, info.networked, frozenset(info.apps))
+            made = (info.platform, info.driver, info.model, info.networked, frozenset(info.apps))
             self.kind = (made, self.slot.labels.tags, self.slot.labels.max_risk, self.owners, self.lent)
 
     def serves(self, member: Member) -> bool:

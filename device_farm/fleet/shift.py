@@ -1,6 +1,5 @@
 """One batch of work on the farm: asks for phones, starts episodes, and sees that each ends exactly once."""
 
-import logging
 import queue
 import time
 from collections import defaultdict
@@ -9,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from device_farm.episodes.fit import Needs
 from device_farm.episodes.guard import may_be_irreversible
-from device_farm.episodes.records import Episode, Job, Policy, Reply, Step, Watcher, brief
+from device_farm.episodes.records import Episode, Reply, Step, Watcher, brief
 from device_farm.errors import DeviceError
 from device_farm.fleet.asker import Ask, Asker
 from device_farm.fleet.begun import Begun
@@ -26,44 +25,17 @@ from device_farm.fleet.messages import (
     Request,
     Start,
 )
-from device_farm.tasks.shipping import files_of
+from device_farm.fleet.patience import Patience
+from device_farm.fleet.work import Work, retry_of
+from device_farm.tasks.shipping import Shipper
 from device_farm.tasks.task import Task
 
-MOST_RETRIES = 2
 _MOST_WAITING = 4096
 """How far down the list idle phones look for work that they can take."""
-_FAULTS_A_PHONE = 4
-"""One more than a job's attempts, so that one bad task cannot stop a lone phone."""
-_OUTLOOKS_TO_BE_SURE = 4
 _POLL_S = 0.05
-
-log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Work:
-    job: Job
-    policy: Policy | None
-    """With none, the task's solution acts."""
-    wanted: Callable[[], bool] = lambda: True
-    """Asked before its first attempt starts, and while no phone can work. If not, the job is dropped."""
-    starting: Callable[[], None] = lambda: None
-
-    def is_dropped(self) -> bool:
-        return not self.job.attempt and not self.wanted()
 
 
 @dataclass
-class Tally:
-    """A rig that has never worked is reported at once, where one that has is given time to recover."""
-
-    any_played: bool = False
-    answered_at: float | None = None
-    faults: int = 0
-    last_fault: str = ""
-
-
-@dataclass(frozen=True)
 class Post:
     """What every shift of a command works with."""
 
@@ -73,7 +45,9 @@ class Post:
     watcher: Watcher | None
     screenshots: bool
     needs_of: Callable[[Task], Needs]
-    tally: Tally = field(default_factory=Tally)
+    patience: Patience
+    answered_at: float | None = None
+    """When the model last gave a reply."""
 
 
 @dataclass(frozen=True)
@@ -94,29 +68,22 @@ class _Playing:
     """How long each question was queued for the model."""
 
 
-def retry_of(episode: Episode) -> Job | None:
-    """The job that collects an episode again, if it said nothing of the policy and may be repeated."""
-    if episode.spoiled and not episode.irreversible and episode.job.attempt < MOST_RETRIES:
-        return replace(episode.job, attempt=episode.job.attempt + 1)
-    return None
-
-
 class Shift:
     """An episode is open while its lease is in `_playing`; word of any other lease is ignored."""
 
     def __init__(self, post: Post, work: Iterator[Work | None], tickets: Iterator[int]) -> None:
         self._post, self._membership, self._tickets = post, post.membership, tickets
         self._work: Iterator[Work | None] | None = work
-        self._rules, self._tally = post.membership.member.rules, post.tally
+        self._rules, self._patience = post.membership.member.rules, post.patience
         self._waiting: dict[int, _Waiting] = {}
         self._playing: dict[int, _Playing] = {}
         self._requests: list[Request] = []
-        self._code: dict[str, dict[str, bytes]] = {}
+        self._shipper = Shipper()
         self._asker = Asker(
-            self._answer, self._membership.inbox.put, self._rules.model_wait_s, self._tally.answered_at
+            self._answer, self._membership.inbox.put, self._rules.model_wait_s, post.answered_at
         )
         self._outlook, self._idle = self._membership.outlook, self._membership.outlook.idle
-        self._calm_at, self._said, self._queued = time.monotonic(), "", 0
+        self._patience.renew()
 
     def run(self) -> Generator[Episode | None, None, None]:
         try:
@@ -130,7 +97,7 @@ class Shift:
         finally:
             self._membership.call("withdraw", self._post.links.member)
             self._asker.close()
-            self._tally.answered_at = self._asker.answered_at
+            self._post.answered_at = self._asker.answered_at
 
     def _draw(self) -> Iterator[Episode]:
         """A few requests always wait, or a freed phone would go to a command of lower priority."""
@@ -193,12 +160,10 @@ class Shift:
                         raise event
                     case Ended(report, episode) if report.lease in self._playing:
                         yield from self._end(report.lease, episode, report.detail, report.played)
-                        self._tally.faults += report.trouble == "teardown"
+                        self._patience.faults += report.trouble == "teardown"
                     case HostLost(host, detail):
                         self._post.links.drop(host)
-                        for lease in [
-                            n for n, playing in self._playing.items() if playing.grant.host == host
-                        ]:
+                        for lease in [n for n, one in self._playing.items() if one.grant.host == host]:
                             yield from self._end(lease, None, detail)
                     case Rejoined(member):
                         yield from self._begin_again(member)
@@ -215,7 +180,7 @@ class Shift:
             job = waiting.work.job
             waiting.work.starting()
             brief(waiting.work.policy, job)
-            code = {} if grant.node == self._membership.member.node else self._code_of(job.task)
+            code = {} if grant.node == self._membership.member.node else self._shipper.files_of(job.task)
             by_solution = waiting.work.policy is None
             post.begun.add(job, grant.info.hardware_id)
             self._playing[grant.lease] = _Playing(waiting, grant)
@@ -235,12 +200,6 @@ class Shift:
             post.links.send(host, orders)
         if unwanted:
             self._membership.call("give_back", post.links.member, unwanted)
-
-    def _code_of(self, task: Task) -> dict[str, bytes]:
-        key = " ".join([task.template, *(plan.cause for plan in task.plans)])
-        if key not in self._code:
-            self._code[key] = files_of(task)
-        return self._code[key]
 
     def _ask(self, question: Question) -> Ask | None:
         if (playing := self._playing.get(question.lease)) is None or not (
@@ -266,7 +225,7 @@ class Shift:
         playing = self._playing.pop(lease)
         waiting, info, job = playing.waiting, playing.grant.info, playing.waiting.work.job
         if not played:
-            self._tally.last_fault = f"{playing.grant.phone}: {detail}"
+            self._patience.last_fault = f"{playing.grant.phone}: {detail}"
             self._post.begun.remove(job)
             self._enqueue(waiting)
             return
@@ -279,15 +238,7 @@ class Shift:
         queued = [replace(step, queued_s=s) for step, s in zip(episode.steps, playing.asks, strict=False)]
         yield replace(episode, steps=(*queued, *episode.steps[len(queued) :]))
         self._post.begun.remove(job)
-        if episode.ending == "environment_error":
-            self._tally.faults, self._tally.last_fault = (
-                self._tally.faults + 1,
-                f"{playing.grant.phone}: {episode.detail}",
-            )
-        else:
-            self._tally.any_played = True
-        if not episode.spoiled:
-            self._calm_at = time.monotonic()
+        self._patience.count(episode, playing.grant.phone)
         if again := retry_of(episode):
             tried = waiting.tried | {playing.grant.phone}
             self._enqueue(replace(waiting, work=replace(waiting.work, job=again), tried=tried))
@@ -305,7 +256,7 @@ class Shift:
             raise self._membership.failure
         if (outlook := self._membership.outlook).at == self._outlook.at:
             return
-        self._outlook, self._idle, now = outlook, outlook.idle, time.monotonic()
+        self._outlook, self._idle = outlook, outlook.idle
         if machine := self._post.links.silent(int(max(60, 3 * self._rules.lease_s) / TICK_S)):
             raise DeviceError(
                 f"{machine} reaches the cluster's head, but this machine cannot reach it. Allow TCP "
@@ -313,20 +264,4 @@ class Shift:
             )
         if outlook.stuck:
             self._waiting = {ticket: w for ticket, w in self._waiting.items() if not w.work.is_dropped()}
-        # Between two failures a phone can look fit for a moment, which is no sign of other commands.
-        self._queued = 0 if self._playing or outlook.stuck else self._queued + 1
-        if self._queued > _OUTLOOKS_TO_BE_SURE:
-            self._calm_at = now
-        if self._playing or not outlook.stuck or not self._waiting:
-            return
-        if outlook.stuck != self._said:
-            log.warning("No phone can work: %s", outlook.stuck)
-            self._said = outlook.stuck
-        most = min(_FAULTS_A_PHONE * outlook.phones, self._rules.brake.errors)
-        if not self._tally.any_played and self._tally.faults >= most:
-            why = f"Every phone that could do the work keeps failing. {self._tally.last_fault}"
-        elif now - self._calm_at > self._rules.patience_s:
-            why = f"No sound episode for {self._rules.patience_s / 60:.0f} min: {outlook.stuck}"
-        else:
-            return
-        raise DeviceError(f"{why}\nMend that, then run the same command to carry on.")
+        self._patience.weigh(outlook, playing=bool(self._playing), waiting=bool(self._waiting))

@@ -13,9 +13,10 @@ from device_farm.episodes.recording import PERSON, Recording
 from device_farm.episodes.records import Prefix, Reply
 from device_farm.errors import ActionRefused, DeviceError, UntypableText
 from device_farm.fleet.berth import Tenancy
+from device_farm.fleet.errands import Begin, End, Errand, Input, Sight
 from device_farm.fleet.glimpses import shrunk
 from device_farm.fleet.hold import Hold
-from device_farm.fleet.messages import TICK_S, Begin, End, Errand, Input, Sight
+from device_farm.fleet.messages import TICK_S
 from device_farm.ocr import read_text
 from device_farm.screen import Screen
 

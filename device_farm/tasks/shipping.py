@@ -25,6 +25,18 @@ def files_of(task: Task) -> dict[str, bytes]:
     return files
 
 
+class Shipper:
+    """Reads the files once for all the tasks that call the same functions."""
+
+    def __init__(self) -> None:
+        self._read: dict[frozenset[str], dict[str, bytes]] = {}
+
+    def files_of(self, task: Task) -> dict[str, bytes]:
+        if (hooks := frozenset(hooks_of(task))) not in self._read:
+            self._read[hooks] = files_of(task)
+        return self._read[hooks]
+
+
 def hooks_of(task: Task) -> list[str]:
     return list(_hooks(task.model_dump(exclude={"params", "extras", "parts"}, exclude_defaults=True)))
 

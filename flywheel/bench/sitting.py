@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from anomaly_taxonomy.assess import Assessment
 from device_farm.episodes.records import SPOILED, Policy
 from device_farm.errors import InputError
-from device_farm.fleet.shift import retry_of
+from device_farm.fleet.work import retry_of
 from device_farm.tasks.task import Task
 from flywheel.bench.portable import thaw
 from flywheel.bench.results import attempts_in
 from flywheel.bench.rounds import Round
 from flywheel.bench.store import Sitting
-from flywheel.collect import Collector, Group
+from flywheel.browse import stored_episode
+from flywheel.collect import Collector
 from flywheel.workspace import Workspace
-from training.stopping import Stopped
 
 log = logging.getLogger(__name__)
 
@@ -35,8 +35,7 @@ def due(workspace: Workspace, sitting: Sitting, round_: Round, trials: int) -> d
         if any(attempt.outcome not in SPOILED and not attempt.pending for attempt in made):
             continue
         if made and made[-1].go == newest[place] and made[-1].outcome in SPOILED:
-            episode = workspace.episodes.get(made[-1].key)
-            if episode is None or episode.irreversible:
+            if (episode := stored_episode(workspace, made[-1].key)).irreversible:
                 continue
             if not retry_of(episode):
                 del newest[place]
@@ -52,38 +51,24 @@ def sit(
     collector: Collector, sitting: Sitting, round_: Round, goes: dict[int, int], policy: Policy
 ) -> Iterator[Assessment]:
     """Yields each go's last attempt as it ends. Raises Stopped once the budget is spent."""
-    folder, stopped = collector.workspace.folder / CODE, None
+    folder = collector.workspace.folder / CODE
     tasks = [thaw(entry.task, round_.code, folder) for entry in round_.entries]
     goes = _with_a_phone(collector, tasks, goes)
     if lacks := list(filter(None, map(collector.assessors.panel.lacks, tasks))):
         log.warning("%d tasks will wait for a person to judge them. For one, %s.", len(lacks), lacks[0])
-
-    def groups() -> Iterator[Group]:
-        nonlocal stopped
-        for go, at in goes.items():
-            if stopped := collector.reached():
-                return
-            yield go, tasks[at], policy
-
+    groups = ((go, tasks[at], policy) for go, at in goes.items())
     collector.progress(sitting.scope, 0, len(goes))
-    for done, group in enumerate(collector.stream(sitting.scope, groups(), 1), 1):
+    for done, played in enumerate(collector.singly(sitting.scope, groups), 1):
         collector.progress(sitting.scope, done, len(goes))
-        yield from group
-    if stopped:
-        raise Stopped(stopped)
+        yield played
 
 
 def _with_a_phone(collector: Collector, tasks: list[Task], goes: dict[int, int]) -> dict[int, int]:
     """The others stay due. Raises InputError if no phone can take any."""
-    errors = {}
-    for at in dict.fromkeys(goes.values()):
-        try:
-            collector.farm.require(tasks[at])
-        except InputError as error:
-            errors[at] = error
-    takeable = {go: at for go, at in goes.items() if at not in errors}
-    if first := next(iter(errors.values()), None):
+    misfits = {at: why for at in dict.fromkeys(goes.values()) if (why := collector.misfit(tasks[at]))}
+    takeable = {go: at for go, at in goes.items() if at not in misfits}
+    if first := next(iter(misfits.values()), None):
         if not takeable:
-            raise first
-        log.warning("%d of %d tasks are left out until a phone fits. %s", len(errors), len(tasks), first)
+            raise InputError(first)
+        log.warning("%d of %d tasks are left out until a phone fits. %s", len(misfits), len(tasks), first)
     return takeable

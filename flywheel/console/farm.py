@@ -14,10 +14,11 @@ from starlette.concurrency import run_in_threadpool
 
 from device_farm.actions import Action, Key
 from device_farm.errors import InputError
-from device_farm.fleet.messages import Glimpse, Input, Status
+from device_farm.fleet.errands import Input
+from device_farm.fleet.messages import Glimpse, Status
 from device_farm.screen import Screen
-from flywheel.console.pages import render, workspace_of
-from flywheel.demonstrations import Choice, choices
+from flywheel.console.pages import html_of, render, workspace_of
+from flywheel.demonstrations import Choice, task_choices
 from flywheel.phone_states import by_urgency, known_states
 from flywheel.register import add_devices
 from flywheel.upkeep import Checkup, check_devices
@@ -103,7 +104,7 @@ def phone_page(request: Request, id: str) -> Response:
 
 @router.get("/tasks")
 def tasks(request: Request) -> list[Choice]:
-    return choices(workspace_of(request))
+    return task_choices(workspace_of(request))
 
 
 @router.post("/take")
@@ -172,4 +173,4 @@ def _shown(request: Request, held: Held) -> dict[str, object]:
 def _picture(request: Request, screen: Screen) -> str:
     """It travels in the answer, so it has no address and no browser keeps it."""
     jpeg = base64.b64encode(screen.screenshot or b"").decode()
-    return bytes(render(request, "farm_picture.html", screen=screen, jpeg=jpeg).body).decode()
+    return html_of(request, "farm_picture.html", screen=screen, jpeg=jpeg)

@@ -13,9 +13,10 @@ from device_farm.episodes.loop import run_episode
 from device_farm.episodes.records import Job
 from device_farm.errors import DeviceError, InputError
 from device_farm.fleet.berth import Berth, Tenancy
+from device_farm.fleet.errands import End, Input
 from device_farm.fleet.glimpses import Glimpses
 from device_farm.fleet.hold import Hold, Slot
-from device_farm.fleet.messages import End, Input, Roster
+from device_farm.fleet.messages import Roster
 from device_farm.fleet.rules import Rules
 from device_farm.fleet.visit import Visit
 from device_farm.screen import Element, Screen
@@ -158,7 +159,7 @@ def test_backspace_into_older_text_is_a_clear_and_the_rest_typed(person):
 
 def test_a_templates_checks_judge_the_person_and_its_teardown_runs(person):
     me = person()
-    [choice] = [c for c in demonstrations.choices(me.workspace) if c.template == "example.auto_rotate"]
+    [choice] = [c for c in demonstrations.task_choices(me.workspace) if c.template == "example.auto_rotate"]
     outcomes = []
     for taps in (("Settings", "Display"), ("Settings", "Display", "Auto-rotate")):
         me.begun = demonstrations.of_choice(me.workspace, choice)
@@ -172,13 +173,13 @@ def test_a_templates_checks_judge_the_person_and_its_teardown_runs(person):
 def test_a_task_that_admission_tried_is_offered_and_a_persons_pass_counts_there(person):
     me, task = person(), load_templates([EXAMPLE_TASKS])[1].task(0)
     me.workspace.record(assess(run_episode(VirtualPhone(), Job("bench/idle", 0, task), DoNothing())))
-    me.begun = demonstrations.of_choice(me.workspace, demonstrations.choices(me.workspace)[0])
+    me.begun = demonstrations.of_choice(me.workspace, demonstrations.task_choices(me.workspace)[0])
     me.do(me.begun)
     me.tap("Settings", "Display", "Auto-rotate")
     kept = me.stop()
     gate = _Gate(SimpleNamespace(workspace=me.workspace, device_kinds=list), "bench", None, "")
     assert gate._demonstration(task) == kept.episode
-    assert not any(choice.episode for choice in demonstrations.choices(me.workspace))
+    assert not any(choice.episode for choice in demonstrations.task_choices(me.workspace))
 
 
 def test_an_instruction_that_is_held_out_is_not_recorded(person):
@@ -248,6 +249,35 @@ def test_a_hidden_code_that_is_mended_with_backspace_stays_out(person, taps):
     me.tap("Save")
     kept = me.stop()
     assert "91827" not in repr([(s.action, s.screen.elements) for s in me.episode.steps]) + kept.text
+
+
+class WithBoxes(VirtualPhone):
+    code = ""
+
+    def observe(self, *, screenshot=True):
+        screen = super().observe(screenshot=screenshot)
+        boxes = (Element((40 * n, 0, 40 * n + 30, 30), c, editable=True) for n, c in enumerate(self.code))
+        return replace(screen, elements=(*screen.elements, *boxes))
+
+    def act(self, action):
+        if action.kind == "type":
+            self.code += action.text
+        else:
+            super().act(action)
+
+
+@pytest.mark.parametrize("pieces", [["9182"], "9182"], ids=["at once", "box by box"])
+def test_a_code_shown_one_digit_to_a_box_stays_out(person, pieces):
+    me = person(WithBoxes(size=SMALL))
+    me.begin("Enter the code")
+    me.tap("Settings")
+    for piece in pieces:
+        me.type(piece, secret=True)
+        me.do(Input(Action("tap", 0.5, 0.01)))
+    me.stop()
+    assert me.phone.code == "9182" and me.episode.screens[0].screenshot
+    assert not any(screen.screenshot for screen in me.episode.screens[1:])
+    assert not {e.text for screen in me.episode.screens for e in screen.elements} & set("9182")
 
 
 def test_a_person_who_holds_one_phone_does_not_keep_another_paused(person, monkeypatch):

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from anomaly_taxonomy.chat import Completion
-from anomaly_taxonomy.teacher import suggest
+from anomaly_taxonomy.teacher import right_action
 from tests.anomaly_taxonomy.corrections.scripts import FORM, RIGHT, action_of, diagnosed, played
 
 LOST = "open_app Notes; tap Groceries; done"
@@ -62,6 +62,8 @@ def test_an_answer_that_the_episode_does_not_bear_out_goes_to_a_person(answers):
 
 def test_it_may_not_press_what_the_guard_would_stop_or_what_is_disabled():
     note, delete = played(LOST).prefix(2), {"kind": "tap", "element": "Delete"}
-    assert suggest(Teacher(delete), note) is None
-    assert suggest(Teacher(delete), note, ["delete"])
-    assert suggest(Teacher({"kind": "tap", "element": "Save"}), played(f"{FORM}; done").prefix(2)) is None
+    assert right_action(Teacher(delete), note) is None
+    assert right_action(Teacher(delete), note, ["delete"])
+    assert (
+        right_action(Teacher({"kind": "tap", "element": "Save"}), played(f"{FORM}; done").prefix(2)) is None
+    )

@@ -8,8 +8,9 @@ from device_farm.fleet.berth import Berth, Tenancy
 from device_farm.fleet.hold import Hold, Slot
 from device_farm.fleet.messages import Answer, Probe, Start
 from device_farm.fleet.rules import Rules
+from device_farm.tasks.checks import Check
 from device_farm.tasks.files import load_templates
-from device_farm.tasks.shipping import files_of
+from device_farm.tasks.shipping import Shipper, files_of
 from tests.kit import FaultyPhone, Scripted, task_of
 
 
@@ -96,3 +97,11 @@ def test_a_tasks_python_runs_on_a_host_that_has_no_copy(tmp_path):
         (tmp_path / name).unlink()
     episode = play(berth_of(FaultyPhone(good=99)), task, code=code).episode
     assert list(episode.state_after.values()) == ["true"]
+
+
+def test_two_tasks_of_one_template_are_each_sent_their_own_python(tmp_path):
+    shipper = Shipper()
+    for file in (tmp_path / "plain.py", tmp_path / "harder.py"):
+        file.write_text("def holds(*_): return True")
+        task = task_of("notes.create").model_copy(update={"checks": (Check(call=f"{file}:holds"),)})
+        assert list(shipper.files_of(task)) == [str(file)]

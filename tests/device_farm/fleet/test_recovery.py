@@ -10,7 +10,7 @@ from device_farm.episodes.records import Job
 from device_farm.fleet.farm import open_farm
 from device_farm.fleet.hold import Slot
 from device_farm.fleet.rules import Rules
-from device_farm.fleet.shift import Work
+from device_farm.fleet.work import Work
 from device_farm.sim.phone import VirtualPhone
 from tests.kit import Scripted, task_of
 from tests.processes import eventually

@@ -197,3 +197,9 @@ def test_phones_that_share_an_account_take_turns():
     for _ in range(3):
         books.end(*books.holders())
     assert [lease.phone.id for lease in books.grants] == list("abab")
+
+
+def test_phones_that_differ_only_in_their_driver_are_told_apart():
+    books = Books(phone("browser", driver="mobilegym"), phone("usb", driver="adb"))
+    books.ask(books.join(), what=needs(setup=("echo ready",)))
+    assert list(books.holders()) == ["usb"]

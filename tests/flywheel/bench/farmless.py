@@ -10,7 +10,7 @@ from device_farm.episodes.loop import run_episode
 from device_farm.episodes.records import Reply
 from device_farm.episodes.solution import SolutionPolicy
 from device_farm.errors import DeviceError
-from device_farm.fleet.shift import retry_of
+from device_farm.fleet.work import retry_of
 from device_farm.sim.phone import VirtualPhone
 
 TASKS = """
@@ -58,7 +58,7 @@ class OnePhone:
 
     def serve(self, works):
         for work in works:
-            job = work and work.job
+            job = work and not work.is_dropped() and work.job
             if not job:
                 yield None
             while job:

@@ -10,7 +10,7 @@ from device_farm.episodes.loop import run_episode
 from device_farm.episodes.records import Job
 from device_farm.episodes.solution import SolutionPolicy
 from device_farm.errors import InputError
-from device_farm.fleet.shift import retry_of
+from device_farm.fleet.work import retry_of
 from device_farm.sim.phone import VirtualPhone
 from device_farm.tasks.files import load_templates
 from flywheel.bench.admission import SOLVER_TRIES, DoNothing, admit
@@ -43,7 +43,7 @@ class OnePhone:
 
     def serve(self, work):
         for one in filter(None, work):
-            job = one.job
+            job = None if one.is_dropped() else one.job
             while job:
                 self.played += 1
                 yield (episode := run_episode(self.phone, job, one.policy or SolutionPolicy(job.task)))

@@ -12,10 +12,10 @@ from playwright.sync_api import expect
 
 from device_farm.actions import Action
 from device_farm.errors import DeviceError, InputError
+from device_farm.fleet.errands import Input
 from device_farm.fleet.farm import open_farm
 from device_farm.fleet.hold import Slot
 from device_farm.fleet.machine import machine_node
-from device_farm.fleet.messages import Input
 from device_farm.sim.ios.serve import serve_ios
 from device_farm.sim.phone import VirtualPhone
 from device_farm.sim.serve import serve_phones
