@@ -143,7 +143,7 @@ class PromotionSettings(Schema):
 
 class Config(Versioned):
     preset: str = "auto"
-    """What the other settings start from. With `auto`, `phones` if any are registered, else `demo`."""
+    """What the other settings start from. With `auto`: `apps` for apps, else `phones` if any, else `demo`."""
     name: str | None = Field(None, pattern=r"^\w[\w.-]{0,80}$")
     """The run's name. Without one it is named after its settings, so the same command carries on."""
     seed: NonNegativeInt = Field(0, lt=2**31)
@@ -228,7 +228,7 @@ def load_config(
     preset = given.get("preset", "auto")
     if preset == "auto":
         virtual = isinstance(given.get("farm"), dict) and given["farm"].get("devices") == "virtual"
-        preset = "phones" if registered and not virtual else "demo"
+        preset = "apps" if given.get("apps") else "phones" if registered and not virtual else "demo"
     merged = merge(_from_preset(preset, presets), given | {"preset": preset}, Config)
     # Paths from the command line start where it was typed, and are read later from elsewhere.
     paths = absolute_paths(validated(merged).model, Path())

@@ -50,7 +50,10 @@ def _instances(
 ) -> Iterator[tuple[Template, int]]:
     streams = {template: template.instances(split, rng) for template in templates}
     while streams:
-        for template in rng.sample(list(streams), len(streams)):
+        turns = [template for template in streams for _ in range(template.spec.weight if repeat else 1)]
+        for template in rng.sample(turns, len(turns)):
+            if template not in streams:
+                continue
             index = next(streams[template], None)
             if index is None and repeat:
                 streams[template] = template.instances(split, rng)

@@ -8,7 +8,7 @@ from device_farm.device import Platform
 from device_farm.tasks.checks import Check, Pattern
 from device_farm.tasks.task import Apps, Call, Entries, Move, Plan, RiskLevel, Script, Split
 from device_farm.versions import Versioned
-from device_farm.yaml_files import Many, Schema
+from device_farm.yaml_files import Many, Schema, Word
 
 Value = str | dict[str, str]
 """A parameter's value; `{name.field}` reads a mapping."""
@@ -93,6 +93,8 @@ class TemplateSpec(Script):
     max_steps: int | None = Field(None, ge=1, le=1000)
     split: Split | None = None
     """Puts every instance in one split, in place of the hash."""
+    weight: int = Field(1, ge=1, le=10_000)
+    """How often it is drawn for training, against the others."""
     harder: Harder = Harder()
     notes: Many[str] = ()
     """What whoever runs it should know. `tasks` commands and `bench run --fixed` print them."""
@@ -121,7 +123,7 @@ class TaskFile(Versioned):
     needs: Many[str] = ()
     models: Many[str] = ()
     platforms: Many[Platform] = ()
-    phone_tags: Many[str] = ()
+    phone_tags: Many[Word] = ()
     accounts: Many[str] | None = None
     risk: RiskLevel | None = None
     pools: dict[str, Annotated[tuple[Value, ...], Field(min_length=1)]] = {}

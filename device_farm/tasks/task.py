@@ -13,7 +13,7 @@ from device_farm.device import Platform
 from device_farm.tasks.checks import Check, Pattern, leaves
 from device_farm.tasks.foreign.phoneshell_terms import Step
 from device_farm.tasks.hooks import Hook
-from device_farm.yaml_files import Many, Schema
+from device_farm.yaml_files import Many, Schema, Word
 
 Split = Literal["train", "validation", "held_out", "benchmark"]
 Risk = Literal["pay", "delete", "send", "sign_out", "uninstall", "disconnect"]
@@ -154,7 +154,7 @@ class Script(Schema):
     """What a template and its tasks have in common."""
 
     scenario: str = "other"
-    tags: Many[str] = ()
+    tags: Many[Word] = ()
     needs: Many[str] = ()
     """The apps that must be installed, and that the agent must stay in."""
     roams: bool = False
@@ -163,7 +163,7 @@ class Script(Schema):
     """If given, only phones of these models take it."""
     platforms: Many[Platform] = ()
     """If given, only phones of these platforms take it."""
-    phone_tags: Many[str] = ()
+    phone_tags: Many[Word] = ()
     """Only phones with all of these tags take it."""
     accounts: Many[str] | None = None
     """The accounts that it needs and holds, by name or by app. If not given, it holds all on its phone."""

@@ -13,6 +13,7 @@ from device_farm.store.disk import writing
 from device_farm.tasks.files import load_templates
 from device_farm.user_files import read_at_most
 from device_farm.yaml_files import MAX_BYTES
+from device_farm.yaml_syntax import Dumper
 from flywheel.maps.files import map_path, maps_of
 from flywheel.maps.records import AppMap
 from flywheel.maps.templates import task_file
@@ -85,10 +86,7 @@ def _was_edited(path: Path) -> bool:
     return f"{first}\n" != _seal(body)
 
 
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: object) -> bool:
-        return True
-
+class _Dumper(Dumper):
     def represent_list(self, data: list[object]) -> yaml.Node:  # type: ignore[override]
         """Steps go on one line, and sentences each on their own."""
         is_flat = all(isinstance(item, str) or (isinstance(item, dict) and "id" not in item) for item in data)

@@ -117,11 +117,13 @@ class _Writer:
         params = {"row": [p.title for p in places] if places[1:] else [], "name": [e.label for e in elements]}
         # A phone that lacks the row fails in the setup, and so is not scored.
         there = [opening, *taps, {"stop_app": self._app}] * place.is_content
-        return {
+        template = {
             "id": self._id(kind, places),
             "instruction": [self._say(wording, places) for wording in getattr(self._words, kind)],
             "tags": [kind, *["content"] * place.is_content],
             "params": {name: values for name, values in params.items() if values},
+            # Else one lone switch would get as much practice as all the rows of a list.
+            "weight": len(places) * max(1, len(elements)) * (2 if kind == "switch" else 1),
             "extras": {"start": self._starts(place)},
             "setup": [*there, *_START],
             "checks": list(checks),
@@ -129,6 +131,7 @@ class _Writer:
             "solution": solution,
             "max_steps": len(solution) + 2 * scrolls + _SPARE_STEPS,
         }
+        return {key: value for key, value in template.items() if value not in ({}, 1)}
 
     def _way(self, places: Sequence[Place]) -> list[Entry]:
         labels = _with_row([escaped(element.label) for element in places[0].path], places)

@@ -120,7 +120,8 @@ class Source:
             row = _node(parent, "Cell", box, label=label, value=value, enabled=enabled)
             _node(row, "StaticText", (left, top, right - SWITCH_WIDTH, bottom), label=label, value=label)
             knob = (right - SWITCH_WIDTH, top + 8, right, bottom - 8)
-            return _node(row, "Switch", knob, name=name, label=label, value=value, enabled=enabled)
+            toggle = "RadioButton" if "Radio" in element.role else "Switch"
+            return _node(row, toggle, knob, name=name, label=label, value=value, enabled=enabled)
         if kind == "StaticText" and element.clickable:
             if name == "icon":
                 return _node(parent, "Icon", box, label=label)
