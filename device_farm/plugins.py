@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from device_farm.errors import InputError
+from device_farm.user_files import user_path
 
 _IMPORTING = threading.RLock()
 _IMPORTED: dict[Path, tuple[ModuleType, dict[Path, int | None]]] = {}
@@ -28,7 +29,7 @@ def advertised(group: str) -> dict[str, str]:
 def anchored(reference: str, folder: Path) -> str:
     """A `file.py:Class` with its file's whole path, so that it means the same in every process."""
     file, _, name = reference.rpartition(":")
-    return f"{(folder / Path(file).expanduser()).resolve()}:{name}" if file.endswith(".py") else reference
+    return f"{(folder / user_path(file)).resolve()}:{name}" if file.endswith(".py") else reference
 
 
 def load_class(reference: str, methods: Iterable[str]) -> Any:
@@ -49,7 +50,7 @@ def load_class(reference: str, methods: Iterable[str]) -> Any:
 
 def import_file(file: str) -> ModuleType:
     """Runs the file once, and again when it or a neighbour that was imported has changed."""
-    path = Path(file).expanduser().absolute()
+    path = user_path(file).absolute()
     with _IMPORTING:
         module, versions = _IMPORTED.get(path, (None, {}))
         if module is None or any(_version(source) != was for source, was in versions.items()):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from device_farm.errors import InputError
+from device_farm.user_files import user_path
 from device_farm.yaml_files import suggest
 from flywheel.lineage import Training
 from flywheel.workspace import Workspace
@@ -46,7 +47,7 @@ def promote_model(workspace: Workspace, name: str) -> None:
 
 def lineage_of(workspace: Workspace, name: str) -> list[Training]:
     """Of a run's best, or of any checkpoint that was trained here, even one that has been deleted."""
-    folder = Path(name).expanduser().resolve()
+    folder = user_path(name).resolve()
     if not (found := workspace.lineage.of(workspace.history.best(name) or name)):
         found = workspace.lineage.of(str(folder).removeprefix(f"{workspace.runs}/"))
     if not found:
@@ -73,7 +74,7 @@ def require_model(workspace: Workspace, name: str | Path) -> None:
 
 
 def local_model(workspace: Workspace, name: str | Path) -> Path | None:
-    places = Path(name).expanduser(), workspace.runs / (workspace.history.best(str(name)) or name)
+    places = user_path(name), workspace.runs / (workspace.history.best(str(name)) or name)
     return next(filter(is_model, places), None)
 
 

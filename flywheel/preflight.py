@@ -9,6 +9,7 @@ import psutil
 from anomaly_taxonomy.chat import Chat
 from device_farm.errors import InputError
 from device_farm.fleet.machine import machine_node
+from device_farm.user_files import user_path
 from flywheel.audits import about_to_reward
 from flywheel.config import GIVEN, Config
 from flywheel.models import find_model
@@ -126,7 +127,7 @@ def check_servers(workspace: Workspace, config: Config) -> list[str]:
             (chat := Chat(endpoint)).check()
             answered.append(f"{role}, {chat.model}, at {endpoint.url}")
     if config.server and config.server.kind == "vllm" and (name := config.model.pretrained):
-        folder = Path(name).expanduser()
+        folder = user_path(name)
         server = VllmServer(config.server)
         server.check(base_of(folder) or (plain_name(folder) if folder.exists() else name))
         if config.turns and config.model.lora:

@@ -10,6 +10,7 @@ from device_farm.actions import Action
 from device_farm.episodes.records import Prefix, Reply, Step
 from device_farm.errors import InputError
 from device_farm.sim.phone import VirtualPhone
+from device_farm.user_files import user_path
 from flywheel.checkpoints import SETTINGS_FILE, settings_for
 from flywheel.config import Config
 from flywheel.model_card import Scores, card, scores_of
@@ -37,7 +38,7 @@ def export_model(
     progress: Progress = silent,
 ) -> Exported:
     """Merged weights, the processor, the prompt and a card. A run's model has that run's `model` settings."""
-    out = Path(out).expanduser().resolve()
+    out = user_path(out).resolve()
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} is in use; name a new or empty folder")
     folder, name = find_model(workspace, model), _name_in_runs(workspace, model)

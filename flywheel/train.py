@@ -11,6 +11,7 @@ from pathlib import Path
 
 from device_farm.errors import InputError
 from device_farm.tasks.task import digest
+from device_farm.user_files import user_path
 from flywheel.agentic import agentic_rl
 from flywheel.audits import about_to_reward
 from flywheel.checkpoints import starting_point
@@ -130,7 +131,7 @@ def _stages(
 
 @contextmanager
 def _writing(out: str | Path, setting: str, amount: int) -> Iterator[Path]:
-    folder = Path(out).expanduser().resolve()
+    folder = user_path(out).resolve()
     if not amount:
         raise InputError(f"The settings give this stage no updates to make; raise {setting}")
     if folder.exists():

@@ -14,6 +14,7 @@ from device_farm.store.database import Database
 from device_farm.store.devices import Devices
 from device_farm.store.episodes import Episodes
 from device_farm.store.sightings import Sightings
+from device_farm.user_files import user_path
 from flywheel.bench.store import Benches
 from flywheel.config import Config, load_config
 from flywheel.history import History
@@ -30,11 +31,9 @@ class Workspace:
     """
 
     def __init__(self, folder: str | Path | None = None, *, create: bool = True) -> None:
-        self.folder = (
-            Path(folder or os.environ.get("FLYWHEEL_WORKSPACE") or "flywheel-workspace")
-            .expanduser()
-            .resolve()
-        )
+        self.folder = user_path(
+            folder or os.environ.get("FLYWHEEL_WORKSPACE") or "flywheel-workspace"
+        ).resolve()
         file = self.folder / "flywheel.db"
         try:
             if create:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from device_farm.errors import InputError
-from device_farm.user_files import read_utf8
+from device_farm.user_files import read_utf8, user_path
 
 MAX_BYTES = 200_000
 
@@ -16,7 +16,7 @@ def own_prompt(name: str) -> str:
 
 def read_prompt(path: Path) -> str:
     too_large = f"{path} is over {MAX_BYTES // 1000} kB; a prompt file holds the prompt's text alone"
-    text = read_utf8(path.expanduser(), MAX_BYTES, too_large)
+    text = read_utf8(user_path(path), MAX_BYTES, too_large)
     if not text.strip():
         raise InputError(f"{path} is empty; put the prompt in it, or leave prompt_file out")
     return text.strip()

@@ -18,6 +18,7 @@ from transformers import (
 )
 
 from device_farm.errors import InputError
+from device_farm.user_files import user_path
 from training.policies.folders import ADAPTER_CONFIG, base_of
 from training.policies.sight import tower_of
 from training.policies.tokens import Tokens
@@ -65,7 +66,7 @@ def load_model(source: str | Path, settings: ModelSettings, trainable: bool) -> 
 
 def _locate(source: str | Path, settings: ModelSettings) -> tuple[str, Path | None]:
     """The weights, and the adapter over them if any. A mistyped folder is not looked for on the hub."""
-    folder = Path(source).expanduser()
+    folder = user_path(source)
     if base := base_of(folder):
         return base, folder
     if (folder / "config.json").is_file():

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 from anomaly_taxonomy.chat import LOOPBACK, Endpoint, read_key
 from device_farm.errors import InputError
+from device_farm.user_files import user_path
 from training.policies.folders import ADAPTER_CONFIG, base_of, config_of, plain_name, read_config
 from training.settings import ModelSettings
 
@@ -129,7 +130,7 @@ def _context(weights: str, settings: ModelSettings) -> int:
 def _program(given: str | None) -> list[str]:
     """vLLM's pins rule out our environment, so the `vllm` extra brings uv, which makes it one of its own."""
     if named := given or os.environ.get("FLYWHEEL_VLLM"):
-        return [str(Path(named).expanduser())]
+        return [str(user_path(named))]
     uv = Path(sys.executable).with_name("uv")
     if shutil.which("vllm") or not uv.exists():
         return ["vllm"]

@@ -10,6 +10,7 @@ import jinja2
 
 from device_farm.errors import InputError
 from device_farm.store.atomic import write_file
+from device_farm.user_files import user_path
 from flywheel.bench.compare import Pair, roughly
 from flywheel.bench.reports import tables
 from flywheel.bench.reports.report import Report
@@ -51,16 +52,16 @@ def charts_of(report: Report | None) -> jinja2.environment.TemplateModule:
 
 def require_apart(outputs: Iterable[Path | None], sources: Sequence[str]) -> None:
     """Refuses an output that would overwrite a source, or another output."""
-    taken = {Path(source).expanduser().resolve() for source in sources}
+    taken = {user_path(source).resolve() for source in sources}
     for path in filter(None, outputs):
-        if (place := path.expanduser().resolve()) in taken or place.is_dir():
+        if (place := user_path(path).resolve()) in taken or place.is_dir():
             raise InputError(f"{path} is a folder, or is read or written already; choose another file name")
         taken.add(place)
 
 
 def save(path: Path, text: str) -> None:
     try:
-        write_file(path.expanduser(), text.encode(errors="backslashreplace"))
+        write_file(user_path(path), text.encode(errors="backslashreplace"))
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}") from error
 

@@ -13,6 +13,7 @@ from device_farm.errors import InputError
 from device_farm.fleet.hold import Hold, Slot
 from device_farm.sim.ios.serve import serve_ios
 from device_farm.sim.phone import VirtualPhone
+from device_farm.tasks import hooks
 from device_farm.tasks.files import load_templates
 from flywheel.api import Workspace
 from flywheel.task_checks import check_tasks, list_tasks
@@ -41,6 +42,8 @@ def rows(device, values): return [SERVER.read_text(), {"id": 1}]
 def arrived(device, values): return device.observe().named("Font size") is not None
 def forgetful(device, values): pass
 def broken(device, values): raise ConnectionError("the server is down")
+def endless(device, values):
+    while True: device.observe()
 def interrupt(device, values): raise KeyboardInterrupt
 """
 
@@ -139,6 +142,19 @@ def test_a_mistake_is_found_when_the_file_is_read(load, line, message):
 def test_a_failed_setup_or_hook_is_an_environment_error(load, line, message):
     verdict = judge(solve(load(line)))
     assert verdict.outcome == "environment_error" and message in verdict.reason
+
+
+def test_a_hook_that_polls_its_phone_for_ever_ends_the_episode_and_is_torn_down(load, monkeypatch):
+    monkeypatch.setattr(hooks, "_MOST_S", 0.05)
+    task = load("setup: {call: 'hooks.py:endless'}", "teardown: echo tidy")
+    episode = solve(task, phone := FaultyPhone(good=99))
+    assert episode.ending == "environment_error" and "hooks.py:endless raised TimeoutError" in episode.detail
+    assert phone.commands == ["echo tidy"]
+
+
+def test_a_hook_in_the_home_of_nobody_is_refused_with_a_message(load):
+    with pytest.raises(InputError, match="there is no such user"):
+        load("setup: {call: '~no-such-user/hooks.py:reset'}")
 
 
 def test_a_setup_scrolls_to_its_element_sets_a_switch_once_and_skips_what_is_optional(load):
