@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from anomaly_taxonomy.chat import Endpoint
+from anomaly_taxonomy.endpoint import Endpoint
 from benchmarks.faults_audit import Evidence, Record, audit
 from benchmarks.faults_machines import JoinedMachine, Machine
 from benchmarks.faults_model import Model, mark_of

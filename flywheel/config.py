@@ -17,9 +17,9 @@ from pydantic import (
     model_validator,
 )
 
-from anomaly_taxonomy.chat import Endpoint
 from anomaly_taxonomy.derive.samples import DERIVATIONS
 from anomaly_taxonomy.derive.settings import TakeoverSettings
+from anomaly_taxonomy.endpoint import Endpoint
 from anomaly_taxonomy.judges.settings import JudgeSettings
 from anomaly_taxonomy.records import Derivation
 from anomaly_taxonomy.taxonomy import causes

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from anomaly_taxonomy.chat import Endpoint
+from anomaly_taxonomy.endpoint import Endpoint
 from device_farm.actions import Action
 from device_farm.episodes.records import Prefix, Reply, Step
 from device_farm.errors import InputError

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from anomaly_taxonomy.chat import Endpoint
+from anomaly_taxonomy.endpoint import Endpoint
 
 NEUTRAL = {
     "temperature": 1.0,

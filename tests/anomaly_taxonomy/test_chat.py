@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from pydantic import ValidationError
 
-from anomaly_taxonomy.chat import Chat, Endpoint, Usage
+from anomaly_taxonomy.chat import Chat, Usage
+from anomaly_taxonomy.endpoint import Endpoint
 from device_farm.errors import InputError, PolicyError
 from tests.vllm_server import Answer, VllmStandIn, completion, error
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from anomaly_taxonomy.chat import Endpoint
+from anomaly_taxonomy.endpoint import Endpoint
 from benchmarks.faults_audit import Evidence, Heard, Record, Said, audit
 from benchmarks.faults_model import Model, mark_of
 from benchmarks.faults_phones import Shelf

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
-from anomaly_taxonomy.chat import Chat, Completion, Endpoint
+from anomaly_taxonomy.chat import Chat, Completion
+from anomaly_taxonomy.endpoint import Endpoint
 from device_farm.episodes.records import Prefix, Reply
 from training.dialects.dialect import Dialect, Messages, action_in
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from anomaly_taxonomy.chat import Chat, Completion, Endpoint, ModelCard, Rejected, ServerFailed
+from anomaly_taxonomy.chat import Chat, Completion, ModelCard, Rejected, ServerFailed
+from anomaly_taxonomy.endpoint import Endpoint
 from device_farm.errors import InputError, PolicyError
 from device_farm.store.disk import writing
 from device_farm.tasks.task import digest

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NoReturn
 from urllib.parse import urlsplit
 
-from anomaly_taxonomy.chat import LOOPBACK, Endpoint, read_key
+from anomaly_taxonomy.endpoint import LOOPBACK, Endpoint, read_key
 from device_farm.errors import InputError
 from device_farm.user_files import user_path
 from training.policies.folders import ADAPTER_CONFIG, base_of, config_of, plain_name, read_config

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, PositiveInt
 
-from anomaly_taxonomy.chat import LOOPBACK, Endpoint
+from anomaly_taxonomy.endpoint import LOOPBACK, Endpoint
 from device_farm.yaml_files import Many, Schema
 from training.dialects.settings import DialectSettings
 

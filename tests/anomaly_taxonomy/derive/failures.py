@@ -4,8 +4,9 @@ import json
 import re
 from dataclasses import replace
 
-from anomaly_taxonomy.chat import Completion, Endpoint
+from anomaly_taxonomy.chat import Completion
 from anomaly_taxonomy.derive.samples import from_failure
+from anomaly_taxonomy.endpoint import Endpoint
 from anomaly_taxonomy.records import Diagnosis
 from anomaly_taxonomy.review import review_episode
 from device_farm.episodes.records import Episode, Job, Reply, Step

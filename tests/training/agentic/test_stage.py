@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from anomaly_taxonomy.chat import Endpoint
+from anomaly_taxonomy.endpoint import Endpoint
 from device_farm.errors import InputError
 from tests.training.agentic.shelf import ELEMENTS, TEXT, train
 from tests.training.kit import PIXELS, Killed, change, log_of, weights

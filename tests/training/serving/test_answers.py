@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from anomaly_taxonomy.asking import ask
-from anomaly_taxonomy.chat import Chat, Completion, Endpoint
+from anomaly_taxonomy.chat import Chat, Completion
+from anomaly_taxonomy.endpoint import Endpoint
 from anomaly_taxonomy.escapes import as_json, one_line
 from device_farm.actions import Action
 from device_farm.errors import InputError, PolicyError

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from anomaly_taxonomy.chat import Chat, Endpoint
+from anomaly_taxonomy.chat import Chat
+from anomaly_taxonomy.endpoint import Endpoint
 from device_farm.episodes.loop import run_episode
 from device_farm.episodes.records import Job
 from device_farm.errors import InputError
