@@ -39,9 +39,12 @@ def rejoined(old: AppMap, new: AppMap, broken: Edge) -> AppMap:
     """After the crawl. The screen that was cut off keeps its id, and the row to it its aliases."""
     lost = old.by_id[broken.to]
     if broken.to not in first_ways(new):
-        twins = (s for s in new.screens if s.id not in old.by_id and _likeness(s, lost) >= _SAME_PAGE)
-        if twin := max(twins, key=lambda screen: _likeness(screen, lost), default=None):
-            new = _renamed(new, twin, lost)
+        added = [screen for screen in new.screens if screen.id not in old.by_id and not screen.anomaly]
+        twins = [screen for screen in added if _likeness(screen, lost) >= _SAME_PAGE] or [
+            screen for screen in added if screen.title == (lost.title or broken.label)
+        ]
+        if twins:
+            new = _renamed(new, max(twins, key=lambda screen: _likeness(screen, lost)), lost, broken)
     way = first_ways(new).get(broken.to)
     if not way:
         return _with(old, new.screens)
@@ -63,8 +66,8 @@ def rejoined(old: AppMap, new: AppMap, broken: Edge) -> AppMap:
     return _with(old, map(mended, new.screens))
 
 
-def _renamed(app_map: AppMap, twin: MapScreen, lost: MapScreen) -> AppMap:
-    """The crawl took the lost screen, under its new title, for a new one."""
+def _renamed(app_map: AppMap, twin: MapScreen, lost: MapScreen, broken: Edge) -> AppMap:
+    """The crawl took the lost screen, with its new title or its new rows, for another."""
 
     def name(id_: str | None) -> str | None:
         return lost.id if id_ == twin.id else id_
@@ -73,13 +76,10 @@ def _renamed(app_map: AppMap, twin: MapScreen, lost: MapScreen) -> AppMap:
         elements = tuple(e.model_copy(update={"leads_to": name(e.leads_to)}) for e in screen.elements)
         return screen.model_copy(update={"back": name(screen.back), "elements": elements})
 
-    aliases = tuple(dict.fromkeys(filter(None, (*lost.aliases, lost.title))))
-    elements = tuple(e.model_copy(update={"aliases": _aliases(lost, e.label)}) for e in twin.elements)
-    heir = twin.model_copy(
-        update={"id": lost.id, "description": lost.description, "aliases": aliases, "elements": elements}
-    )
+    aliases = (*lost.aliases, *({lost.title} - {"", twin.title, *lost.aliases}))
+    heir = lost.model_copy(update={"aliases": aliases})
     kept = (heir if screen.id == lost.id else screen for screen in app_map.screens if screen is not twin)
-    return _with(app_map, map(pointed, kept))
+    return resurveyed(_with(app_map, map(pointed, kept)), lost.id, twin, broken)
 
 
 def _with(app_map: AppMap, screens: Iterable[MapScreen]) -> AppMap:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from device_farm.device import Device
-from flywheel.maps.crawl import DEFAULT_LIMITS, crawl
+from flywheel.maps.crawl import DEFAULT_LIMITS, Limits, crawl
 from flywheel.maps.crawl_walker import Walker
 from flywheel.maps.mending import is_whole, rejoined, resurveyed
 from flywheel.maps.navigate import Broken, Navigator
@@ -49,22 +49,24 @@ def repair_edge(device: Device, navigator: Navigator, edge: Edge) -> Repair:
 def _mend(device: Device, navigator: Navigator, edge: Edge, fault: Broken) -> Repair:
     old = new = navigator.app_map
     deadline, looked, whole = time.monotonic() + MINUTES * 60, set[str](), False
-    while (left := deadline - time.monotonic()) > 0 and (id_ := _next_to_survey(new, edge, looked)):
+    while (left := deadline - time.monotonic()) > 0 and (id_ := _next_to_survey(old, new, edge, looked)):
         log.info("Looking for %s on %s", edge.to, id_)
         looked.add(id_)
         if (seen := _survey(device, replace(navigator, app_map=new), id_)) is None:
+            if id_ == edge.source:
+                raise _Hindered(f"{id_} was not reached again")
             continue
         whole = whole or (id_ == edge.source and is_whole(old.by_id[id_], seen, edge))
         new = resurveyed(new, id_, seen, edge)
         if any(element.untried for element in new.by_id[id_].elements):
-            limits = DEFAULT_LIMITS.model_copy(
-                update={"minutes": left / 60, "screens": len(new.screens) + DEFAULT_LIMITS.screens}
-            )
+            # One tap deep, so that it ends as soon as the screen is found.
+            depth, screens = len(first_ways(new)[id_]) + 1, len(new.screens) + DEFAULT_LIMITS.screens
+            limits = Limits(screens=screens, depth=depth, minutes=left / 60)
             new = crawl([device], old.app, old.package, limits, new, only={id_}, detector=navigator.detector)
         new = rejoined(old, new, edge)
-        looked |= new.by_id.keys() - old.by_id.keys()
-        if way := first_ways(new).get(edge.to):
-            return Repair(f"{edge.to} is now reached by {' > '.join(repr(step.label) for step in way)}", new)
+        if (way := first_ways(new).get(edge.to)) is not None:
+            taps = " > ".join(repr(step.label) for step in way) or "opening the app"
+            return Repair(f"{edge.to} is now reached by {taps}", new)
     # A server that is down can make a row lead elsewhere, or a page lack most of its rows.
     if whole and fault.kind in ("missing", "changed"):
         return Repair(f"{edge} is taken out, and no other way to {edge.to} was found", new)
@@ -72,12 +74,14 @@ def _mend(device: Device, navigator: Navigator, edge: Edge, fault: Broken) -> Re
     return Repair(f"No other way to {edge.to} was found, so the map is left as it was; {cure}")
 
 
-def _next_to_survey(app_map: AppMap, edge: Edge, looked: set[str]) -> str | None:
-    """The edge's own screen; then the others, those that are nearest to it first."""
+def _next_to_survey(old: AppMap, app_map: AppMap, edge: Edge, looked: set[str]) -> str | None:
+    """The edge's own screen; then the others, the nearest to it first, and the new before the old."""
     ways = first_ways(app_map)
     own = set(ways.get(edge.source, ()))
     left = (id_ for id_ in ways if id_ not in looked and not app_map.by_id[id_].anomaly)
-    return min(left, key=lambda id_: len(own.symmetric_difference(ways[id_])), default=None)
+    return min(
+        left, key=lambda id_: (len(own.symmetric_difference(ways[id_])), id_ in old.by_id), default=None
+    )
 
 
 def _survey(device: Device, navigator: Navigator, id_: str) -> MapScreen | None:

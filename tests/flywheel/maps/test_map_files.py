@@ -12,6 +12,8 @@ from flywheel.maps import files
 from flywheel.maps.files import MapFile, read_map, write_map
 from flywheel.maps.records import AppMap, MapElement, MapScreen
 from flywheel.maps.ways import first_ways
+from flywheel.phones import holding
+from flywheel.roster import slot_of
 from flywheel.workspace import Workspace
 
 ODD = [
@@ -167,6 +169,14 @@ def test_their_map_is_repaired_in_a_copy_which_is_replayed_through_adb(flywheel,
     journey = flywheel("map", "go", "Settings", "screen_2", "--json")
     assert (journey["device"], journey["broken"]) == (served_phones[0], [])
     assert "Largest" in flywheel("screen", "show", served_phones[0])
+
+
+def test_a_phone_that_another_command_holds_is_passed_over(flywheel, served_phones, tmp_path):
+    flywheel("devices", "add", *served_phones)
+    path = as_phonecli(tmp_path / "theirs.yaml", "com.android.settings", their_settings(), screen_w=1440)
+    with Workspace() as workspace, holding(slot_of(held := workspace.devices.all()[0])):
+        journey = flywheel("map", "go", path, "screen_1", "--json")
+    assert {journey["device"], held.name} == set(served_phones)
 
 
 def test_an_iphone_is_driven_by_the_map_of_its_platform(flywheel, spare_ports, tmp_path):

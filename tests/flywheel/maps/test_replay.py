@@ -276,6 +276,13 @@ def test_a_removed_row_is_taken_out_and_its_screens_stay(phone, update):
     assert new.screens[1:] == described().screens[1:]
 
 
+def test_a_page_with_other_rows_under_its_title_keeps_its_id_and_its_links(phone, update):
+    update(lambda pages: pages["display"].update(body=[{"text": "Managed by your company"}]))
+    journey, new = repaired(phone, "display")
+    assert (journey.arrived, new.by_id.keys()) == (True, described().by_id.keys())
+    assert {"font-size", "screen-timeout"} <= {element.leads_to for element in new.by_id["display"].elements}
+
+
 def outage(pages):
     pages["down"] = {"title": "Hmm", "body": [{"text": "Our hamsters are resting."}]}
     row(pages, "main", "Display")["do"] = [{"open": "down"}]
