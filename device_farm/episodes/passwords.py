@@ -104,18 +104,28 @@ def unread(reply: Reply, screen: Screen) -> Reply:
 
 
 def scrubbed(step: Step, secret: str) -> Step:
-    screen, reply, action = step.screen, step.reply, step.action
-    shown = any(secret in e.text or secret in e.description for e in screen.elements or ())
-    if shown or secret in (screen.ocr or ""):
-        elements = tuple(
-            e._replace(
-                text=e.text.replace(secret, WITHHELD), description=e.description.replace(secret, WITHHELD)
-            )
-            for e in screen.elements or ()
-        )
-        screen = Screen(screen.size, screen.app, elements, missing="the screenshot showed a password")
+    screen, reply, action = _without(step.screen, secret), step.reply, step.action
     if action and secret in (action.text or ""):
         reply = Reply(reply.actor, WITHHELD, replace(action, text=WITHHELD))
     elif secret in reply.text:
         reply = Reply(reply.actor, reply.text.replace(secret, WITHHELD), action)
     return replace(step, screen=screen, reply=reply, response=step.response.replace(secret, WITHHELD))
+
+
+def _without(screen: Screen, secret: str) -> Screen:
+    """A code may show in groups, or one character to a box, of which only the first are filled yet."""
+    spaced = re.compile(r"[\s-]*".join(map(re.escape, secret)))
+    elements = screen.elements or ()
+    boxes = [e for e in elements if len(e.text.strip()) == 1 and not e.on_keyboard]
+    spelt = "".join(e.text.strip() for e in boxes)
+    entered = "".join(e.text.strip() for e in boxes if e.editable)
+    if secret in spelt or (entered and secret.startswith(entered)):
+        # All of them, since the gaps in a keypad would tell the code.
+        elements = tuple(e._replace(text=WITHHELD, description="") if e in boxes else e for e in elements)
+    elements = tuple(
+        e._replace(text=spaced.sub(WITHHELD, e.text), description=spaced.sub(WITHHELD, e.description))
+        for e in elements
+    )
+    if elements == tuple(screen.elements or ()) and not spaced.search(screen.ocr or ""):
+        return screen
+    return Screen(screen.size, screen.app, elements, missing="the screenshot showed a password")

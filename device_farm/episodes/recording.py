@@ -66,7 +66,9 @@ class Recording:
             last = replace(last, screenshot=None, ocr=None, missing="the screenshot could show a password")
         steps = [*self.steps, replace(episode.steps[-1], screen=passwords.blanked(last), think_s=0)]
         state = episode.state_after
-        for secret in passwords.findable(self.secrets, episode.task.instruction):
+        # A code that is typed box by box comes in pieces.
+        pieces = "".join(secret for secret in self.secrets if len(secret) == 1)
+        for secret in passwords.findable([*self.secrets, pieces], episode.task.instruction):
             steps = [passwords.scrubbed(step, secret) for step in steps]
             state = {name: text.replace(secret, passwords.WITHHELD) for name, text in state.items()}
         kept = tuple(step for step in steps if step is steps[-1] or step.reply.text != passwords.WITHHELD)
