@@ -25,7 +25,8 @@ Proof = Literal["verified", "refuted", "inconclusive"]
 class Opinion:
     """One judge's say."""
 
-    judge: Literal["state", "milestones", "path"]
+    judge: Literal["state", "milestones", "path", "imported"]
+    """`imported` is a model's row in a sheet of labels."""
     says: Literal["pass", "fail", "abstain"]
     reason: str = ""
     veto: str = ""

@@ -3,8 +3,11 @@ import json
 
 import pytest
 
+from anomaly_taxonomy.assess import Assessment
+from anomaly_taxonomy.records import Verdict
 from device_farm.actions import Action
-from flywheel.api import InputError, Label, Workspace, get_case, get_episode, label_episode
+from flywheel.api import InputError, Label, Workspace, get_case, get_episode, label_episode, review_queue
+from flywheel.audits import audit
 from flywheel.label_sheets import Imported, export_labels, import_labels
 from tests.flywheel.failures import corrections, stored
 
@@ -117,3 +120,27 @@ def test_a_stale_row_overwrites_nothing(workspace, tmp_path, flywheel):
     path.write_text("key;source;verdict\na/0/0;person;pass\n")
     assert "bo's label stands" in flywheel("anomalies", "import-labels", path, status=2)
     assert flywheel("anomalies", "export-labels", path, "--people", "--json")["rows"] == 2
+
+
+def test_a_models_pass_is_an_opinion_that_waits_for_a_person(workspace, tmp_path):
+    workspace.ledger.add(Assessment(stored(workspace, "open").episode, Verdict("undetermined", "path")))
+    (path := tmp_path / "labels.csv").write_text(
+        "key,source,verdict\nopen/0/0,model,pass\na/0/0,model,pass\n"
+    )
+    assert import_labels(workspace, path) == Imported(by_models=2)
+    assert import_labels(workspace, path) == Imported(unchanged=2)
+    assert get_episode(workspace, "a/0/0").verdict.outcome == "fail"
+    assert not get_episode(workspace, "open/0/0").samples
+    assert review_queue(workspace)[0][:2] == ("open/0/0", "undetermined")
+    assert label_episode(workspace, "open/0/0", Label(verdict="pass")).samples
+    assert ("imported", "people", 1) in {(a.judge, a.against, a.agreed) for a in audit(workspace).agreements}
+
+
+@pytest.mark.parametrize("action", [None, Action("wait")])
+def test_an_emptied_reflection_is_gone_and_a_sheet_does_not_bring_it_back(workspace, tmp_path, action):
+    assert corrections(get_episode(workspace, "a/0/0"))[0].reflection
+    label_episode(workspace, "a/0/0", Label(action=action, reflection=" "))
+    assert import_labels(workspace, edited(workspace, tmp_path / "labels.jsonl")) == Imported(unchanged=3)
+    assert corrections(label_episode(workspace, "a/0/0", Label()))[0].reflection == ""
+    stored(workspace, "passed")
+    assert label_episode(workspace, "passed/0/0", Label(reflection="")).verdict.outcome == "pass"
