@@ -1,21 +1,27 @@
 """The tasks that a config gives, for each purpose."""
 
 import copy
+import logging
 import random
 from collections.abc import Container, Iterator
+from functools import cached_property
 from itertools import islice
 
 from anomaly_taxonomy.taxonomy import causes
 from device_farm.errors import InputError
 from device_farm.tasks.draw import draw_tasks, with_plan
 from device_farm.tasks.files import load_templates
+from device_farm.tasks.leaks import Leaks
 from device_farm.tasks.task import Split, Task
 from device_farm.tasks.template import Template
 from device_farm.yaml_files import suggest
 from flywheel.config import Config
 from flywheel.coverage import Aim
 
+log = logging.getLogger(__name__)
+
 _MOST_DEMONSTRATIONS_AN_INSTANCE = 3
+_MOST_LEAKS = 2000
 _MOST_RESERVED_IN_A_ROW = 2000
 MORE_INSTANCES = "`flywheel tasks list` counts them; for more, add parameter values or `split: train`"
 _FIXED = "fixed"
@@ -70,16 +76,33 @@ class Suites:
         raise InputError("Every training task is in a benchmark round, so none may be trained on; add others")
 
     def fixed(self, split: Split, count: int) -> list[Task]:
-        return list(
-            islice(draw_tasks(self.open, split, _FIXED, anomalous=self._config.evaluation.anomalous), count)
-        )
+        drawn = draw_tasks(self.open, split, _FIXED, anomalous=self._config.evaluation.anomalous)
+        return list(islice(drawn, count)) if split == "train" else self._untrained(drawn, count)
 
     def unseen_wordings(self) -> list[Task]:
         drawn = draw_tasks(self.open, "held_out", _FIXED, anomalous=1, unseen_wordings=True)
-        return [task for task in islice(drawn, self._config.evaluation.unseen) if task.plans]
+        return [task for task in self._untrained(drawn, self._config.evaluation.unseen) if task.plans]
 
     def unseen_templates(self) -> list[Task]:
-        return list(islice(draw_tasks(self.held_back, "held_out", _FIXED), self._config.evaluation.unseen))
+        return self._untrained(draw_tasks(self.held_back, "held_out", _FIXED), self._config.evaluation.unseen)
+
+    def _untrained(self, drawn: Iterator[Task], count: int) -> list[Task]:
+        """The first that are not training instances in other words."""
+        tasks, leaks = list[Task](), list[str]()
+        while len(tasks) < count and len(leaks) < _MOST_LEAKS and (task := next(drawn, None)):
+            if why := self._leaks.in_training(task):
+                leaks.append(why)
+            else:
+                tasks.append(task)
+        if leaks and len(tasks) < count:
+            log.warning(
+                "A suite has %d of %d tasks. %d were left out: %s.", len(tasks), count, len(leaks), leaks[0]
+            )
+        return tasks
+
+    @cached_property
+    def _leaks(self) -> Leaks:
+        return Leaks(self.trained)
 
 
 def _aimed(template: Template, aim: Aim) -> Iterator[Template]:

@@ -31,6 +31,10 @@ class Leaks:
         """Why a single task, as its template made it, may not be in a benchmark. Empty if it may."""
         if task.split != "benchmark":
             return f"{task.template} is of the {task.split} split here"
+        return self.in_training(task)
+
+    def in_training(self, task: Task) -> str:
+        """How a single task is a training instance, whatever its own split. Empty if it is none."""
         views = _views(task)
         return next(
             (
