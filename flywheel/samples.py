@@ -2,11 +2,11 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from anomaly_taxonomy.curation import distinct
 from anomaly_taxonomy.records import Sample
-from device_farm.episodes.records import Episode
+from flywheel.browse import stored_episode
 from flywheel.workspace import Workspace
 from training.data.examples import Example, LazyExample, Loadable, Teacher, example_of
 from training.dialects.dialect import Dialect
@@ -21,8 +21,9 @@ class Samples:
         self._workspace, self._dialect, self._scopes = workspace, dialect, scopes
         self._read_up_to = 0
         self._by_episode: dict[str, list[tuple[Sample, str]]] = {}
+        self._instances: dict[str, str] = {}
         self._rendered: dict[Sample, Loadable] = {}
-        self.episode = lru_cache(maxsize=4)(self._episode)
+        self.episode = lru_cache(maxsize=4)(partial(stored_episode, workspace, screenshots=dialect.sees))
         self.unfit = 0
         """How many were left out, for want of a screenshot or a tree."""
 
@@ -37,16 +38,18 @@ class Samples:
 
     def all(self) -> list[Sample]:
         """In an order that does not depend on which phone finished first."""
-        unfit = self.unfit
-        for mark, key in self._workspace.ledger.judged_since(self._read_up_to):
+        unfit, ledger = self.unfit, self._workspace.ledger
+        for mark, key in ledger.judged_since(self._read_up_to):
             self._read_up_to = mark
             if self._within(key):
-                self._by_episode[key] = list(
-                    self._fit(key, self._workspace.ledger.samples_and_likenesses(key))
-                )
+                self._by_episode[key] = list(self._fit(key, ledger.samples_and_likenesses(key)))
+                self._instances.update(ledger.select("key, instance", None, key))
         if self.unfit > unfit:
             log.warning("%d samples are left out: their screens have %s.", self.unfit - unfit, self.lack)
-        keys = sorted(self._by_episode.keys() - self._workspace.ledger.refuted() - self._in_a_round())
+        # A fixed or imported round may hold a task of the training split.
+        reserved = self._workspace.benches.reserved()
+        in_a_round = {key for key, instance in self._instances.items() if instance in reserved}
+        keys = sorted(self._by_episode.keys() - ledger.refuted() - in_a_round)
         return distinct(pair for key in keys for pair in self._by_episode[key])
 
     def examples(self, samples: Sequence[Sample], teacher: Teacher | None = None) -> list[Loadable]:
@@ -54,17 +57,9 @@ class Samples:
 
     def training_episodes(self) -> list[str]:
         """The keys of all that may be learnt from, with samples or without."""
-        reserved = self._in_a_round()
-        rows = self._workspace.database.run("SELECT key FROM episodes WHERE split = 'train' ORDER BY key")
-        return [key for (key,) in rows if self._within(key) and key not in reserved]
-
-    def _in_a_round(self) -> set[str]:
-        """A fixed or imported round may hold a task of the training split."""
-        reserved = self._workspace.benches.reserved()
-        rows = (
-            self._workspace.ledger.select("key, instance", None, None, "split = 'train'") if reserved else []
-        )
-        return {key for key, instance in rows if instance in reserved}
+        where = "split = 'train' AND instance NOT IN (SELECT instance FROM bench_instances)"
+        keys = self._workspace.ledger.select("key", None, None, where, "ORDER BY key")
+        return [key for (key,) in keys if self._within(key)]
 
     def _example(self, sample: Sample, teacher: Teacher | None) -> Loadable:
         def load() -> Example:
@@ -87,8 +82,3 @@ class Samples:
 
     def _within(self, key: str) -> bool:
         return self._scopes is None or any(f"{key}/".startswith(f"{s.rstrip('/')}/") for s in self._scopes)
-
-    def _episode(self, key: str) -> Episode:
-        episode = self._workspace.episodes.get(key, screenshots=self._dialect.sees)
-        assert episode is not None  # The ledger's foreign key promises it.
-        return episode

@@ -4,9 +4,10 @@ import logging
 from collections import Counter
 from pathlib import Path
 
-from anomaly_taxonomy.records import REPLAY, Sample
+from anomaly_taxonomy.records import REPLAY
 from anomaly_taxonomy.stand_ins import Advised
 from device_farm.errors import InputError
+from device_farm.tasks.task import Task
 from flywheel.browse import stored_episode
 from flywheel.config import Config
 from flywheel.progress import Progress, silent
@@ -20,6 +21,9 @@ log = logging.getLogger(__name__)
 
 _IDLE_PHONES = -1000
 """A priority below any other command's."""
+_UNSOLVED = (
+    "{} corrections are of tasks with no solution to play on with; name a model with --model, or set `server`"
+)
 
 
 def verify_samples(
@@ -38,8 +42,9 @@ def verify_samples(
     if not (untried := unproven(workspace, samples)):
         return Counter()
     solutions, checkpoint, config = choose_actor(workspace, config, model)
-    if solutions:
-        untried = _with_solutions(workspace, untried)
+    # With none at all, say so before a farm is started.
+    if solutions and not any(stored_episode(workspace, one.episode).task.solution for one in untried):
+        raise InputError(_UNSOLVED.format(len(untried)))
     if "priority" not in config.farm.model_fields_set:
         config = config.model_copy(update={"farm": config.farm.model_copy(update={"priority": _IDLE_PHONES})})
     with (
@@ -50,15 +55,14 @@ def verify_samples(
         policy = (
             Advised(collector.assessors.detector.offline()) if solutions else stages.policy(checkpoint, 0)
         )
-        return prove(collector, REPLAY, untried, policy, steps and workspace.episodes.steps(REPLAY) + steps)
+        until, unsolved = steps and workspace.episodes.steps(REPLAY) + steps, list[Task]()
 
+        def plays_on(task: Task) -> bool:
+            if lacking := solutions and not task.solution:
+                unsolved.append(task)
+            return not lacking
 
-def _with_solutions(workspace: Workspace, samples: list[Sample]) -> list[Sample]:
-    """Nobody would play on after the others, and each has only one try."""
-    solved = [sample for sample in samples if stored_episode(workspace, sample.episode).task.solution]
-    left = f"{len(samples) - len(solved)} corrections are of tasks with no solution to play on with"
-    if not solved:
-        raise InputError(f"{left}; name a model with --model, or set `server`")
-    if len(solved) < len(samples):
-        log.warning("%s, and are left for a model.", left)
-    return solved
+        proofs = prove(collector, REPLAY, untried, policy, until, plays_on)
+    if unsolved:
+        log.warning(_UNSOLVED.format(len(unsolved)))
+    return proofs

@@ -1,7 +1,7 @@
 """Lets a task into a benchmark only once it has been passed, and doing nothing has failed it."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,15 +10,16 @@ from anomaly_taxonomy.records import PERSON
 from anomaly_taxonomy.stand_ins import Advised
 from device_farm.actions import Action
 from device_farm.episodes.records import Episode, Policy, Prefix, Reply
-from device_farm.errors import InputError
 from device_farm.tasks.checks import Evidence
+from device_farm.tasks.files import load_templates
 from device_farm.tasks.shipping import files_of
 from device_farm.tasks.task import Plan, Task, digest
 from device_farm.tasks.template import Template
-from flywheel.bench.harden.carry import is_proposed
+from flywheel.bench.harden.parts import is_proposed
+from flywheel.bench.portable import body_of
 from flywheel.bench.trained import Trained
-from flywheel.collect import Collector, Group
-from training.stopping import Stopped
+from flywheel.browse import get_episode
+from flywheel.collect import Collector
 
 SOLVER_TRIES = 3
 
@@ -52,7 +53,8 @@ def admit(
     trained on, by default the config's.
     """
     gate = _Gate(collector, scope, solver, solver_name)
-    trained = Trained(collector.workspace, collector.config, templates)
+    templates = load_templates(collector.config.tasks.files) if templates is None else templates
+    trained = Trained(collector.workspace, templates)
     unique = {_content(task): task for task in tasks}
     stages: list[Callable[[Mapping[int, Task]], Mapping[int, Admission]]] = [
         lambda left: {k: Admission(t, False, why) for k, t in left.items() if (why := trained.leak(t))},
@@ -68,8 +70,10 @@ def admit(
 
 
 class DoNothing:
+    name = "nothing"
+
     def act(self, prefixes: Sequence[Prefix]) -> list[Reply]:
-        return [Reply("nothing", "done", Action("done")) for _ in prefixes]
+        return [Reply(self.name, "done", Action("done")) for _ in prefixes]
 
 
 def was_met(plan: Plan, episode: Episode) -> bool:
@@ -82,18 +86,15 @@ class _Gate:
     def __init__(self, collector: Collector, scope: str, solver: Policy | None, solver_name: str) -> None:
         self._collector, self._workspace, self._scope = collector, collector.workspace, scope
         self._solver, self._solver_name = solver, solver_name
-        self._kinds = (
-            collector.device_kinds()
-        )  # What a virtual phone has shown is no proof for physical ones.
+        # What a virtual phone has shown is no proof for physical ones.
+        self._kinds = collector.device_kinds()
 
     def without_a_phone(self, tasks: Mapping[int, Task]) -> dict[int, Admission]:
-        settled = {}
-        for key, task in tasks.items():
-            try:
-                self._collector.farm.require(task)
-            except InputError as error:
-                settled[key] = Admission(task, False, str(error), decided=False)
-        return settled
+        return {
+            key: Admission(task, False, why, decided=False)
+            for key, task in tasks.items()
+            if (why := self._collector.misfit(task))
+        }
 
     def misread(self, tasks: Mapping[int, Task]) -> dict[int, Admission]:
         """A part in a model's words must be passed, alone, by someone who has only those words."""
@@ -147,7 +148,7 @@ class _Gate:
     def _demonstration(self, task: Task) -> str | None:
         query = "SELECT key FROM episodes WHERE actor = ? AND instruction = ?"
         for (key,) in self._workspace.database.run(query, PERSON, task.instruction).fetchall():
-            shown = self._stored(key)
+            shown = get_episode(self._workspace, key)
             if shown.episode.task == task and _judged(task, shown, "").admitted:
                 return str(key)
         return None
@@ -158,20 +159,10 @@ class _Gate:
         collector, runs = self._collector, dict[int, Assessment]()
         numbers = {self._number(role, key): key for key in tasks}
         names = {collector.group_name(self._scope, number): key for number, key in numbers.items()}
-        stopped: str | None = None
-
-        def groups() -> Iterator[Group]:
-            nonlocal stopped
-            for number, key in numbers.items():
-                if stopped := collector.reached():
-                    return
-                yield number, tasks[key], policy(tasks[key])
-
-        for group in collector.stream(self._scope, groups(), 1) if tasks else ():
-            runs |= {names[run.episode.job.group]: run for run in group}
+        groups = ((number, tasks[key], policy(tasks[key])) for number, key in numbers.items())
+        for run in collector.singly(self._scope, groups) if tasks else ():
+            runs[names[run.episode.job.group]] = run
             collector.progress(self._scope, len(runs), len(tasks))
-        if stopped:
-            raise Stopped(stopped)
         return runs
 
     def _number(self, role: object, content: int) -> int:
@@ -181,14 +172,10 @@ class _Gate:
         """
         for number in map(partial(digest, role, content, self._kinds), itertools.count()):
             keys = self._workspace.episodes.keys(self._collector.group_name(self._scope, number))
-            if not keys or (run := self._stored(max(keys))).verdict.scored or run.episode.irreversible:
+            run = get_episode(self._workspace, max(keys)) if keys else None
+            if not run or run.verdict.scored or run.episode.irreversible:
                 break
         return number
-
-    def _stored(self, key: str) -> Assessment:
-        episode = self._workspace.episodes.get(key)
-        assert episode is not None
-        return self._workspace.ledger.of(episode)
 
 
 def _judged(task: Task, run: Assessment, who: str) -> Admission:
@@ -210,4 +197,4 @@ def _undecided(task: Task, run: Assessment) -> Admission:
 def _content(task: Task) -> int:
     """With the user's Python, as a task that calls it is another once that is edited."""
     code = sorted(source.hex() for source in files_of(task).values())
-    return digest(task.model_dump(mode="json", exclude_defaults=True), code)
+    return digest(body_of(task), code)

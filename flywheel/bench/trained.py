@@ -1,26 +1,28 @@
 """Whether a task is one that a model may train on, or has trained on in this workspace."""
 
+import logging
 from collections.abc import Sequence
 from functools import cache, cached_property
 
-from device_farm.tasks.files import load_templates
 from device_farm.tasks.leaks import Leaks, bare
 from device_farm.tasks.task import Task
 from device_farm.tasks.template import Template
-from flywheel.bench.harden.carry import is_proposed
-from flywheel.bench.harden.chain import parts_of
+from flywheel.bench.harden.parts import is_proposed, parts_of
 from flywheel.bench.harden.words import places, stated
-from flywheel.config import Config
+from flywheel.bench.rounds import Round
+from flywheel.browse import stored_episode
 from flywheel.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 
 class Trained:
     """Today's templates cannot tell of one that was renamed or edited; the stored episodes can."""
 
-    def __init__(self, workspace: Workspace, config: Config, templates: Sequence[Template] | None) -> None:
+    def __init__(self, workspace: Workspace, templates: Sequence[Template]) -> None:
         self._workspace = workspace
-        self._leaks = Leaks(load_templates(config.tasks.files) if templates is None else templates)
-        self._task = cache(self._task_of)
+        self._leaks = Leaks(templates)
+        self._task = cache(lambda key: stored_episode(workspace, key).task)
 
     def leak(self, task: Task) -> str:
         """Why it may not be in a benchmark. Empty if it may."""
@@ -43,11 +45,7 @@ class Trained:
             likely = (
                 params and all(n in plain for n in needles) and all(places(v, instruction) for v in params)
             )
-            if (
-                (likely or plain == words)
-                and (other := self._task(key))
-                and self._leaks.same(original, other)
-            ):
+            if (likely or plain == words) and self._leaks.same(original, other := self._task(key)):
                 return f"it was trained on as {other.template}, in {key}"
         return ""
 
@@ -58,6 +56,23 @@ class Trained:
         )
         return [(text, bare(text), key) for text, key in self._workspace.database.run(query)]
 
-    def _task_of(self, key: str) -> Task | None:
-        episode = self._workspace.episodes.get(key)
-        return episode.task if episode else None
+
+def warn_of_trained(workspace: Workspace, round_: Round) -> None:
+    """For a round that has had no admission here. A task is known by its instance, or by its words."""
+    rows = workspace.ledger.select(
+        "instance, instruction, min(key)", None, None, "split = 'train'", "GROUP BY 1, 2"
+    )
+    keys = {name: key for instance, instruction, key in rows for name in (instance, bare(instruction))}
+    met = {
+        entry.id: keys[name]
+        for entry in round_.entries
+        for part in parts_of(entry.task)
+        for name in (part.instance, bare(part.instruction))
+        if name in keys
+    }
+    if met:
+        log.warning(
+            "%d of the %d tasks of %s have training episodes here already, such as %s. "
+            "A model that learnt from those will score too well.",
+            *(len(met), len(round_.entries), round_.bench, min(met.values())),
+        )
