@@ -7,12 +7,13 @@ from typing import Any
 
 from benchmarks import evolution_coverage
 from benchmarks.evolution_policy import SimulatedAgent
-from flywheel.bench.benchmark import Benchmark, Taker
+from flywheel.bench.benchmark import Benchmark
 from flywheel.bench.compare import compare
 from flywheel.bench.results import trials_of
 from flywheel.bench.rounds import Round
 from flywheel.bench.scale import fit_scale
 from flywheel.bench.scores import success_of
+from flywheel.bench.takers import Taker
 from flywheel.bench.trials import Trial
 from flywheel.cli.output import showing_progress
 from flywheel.collect import Collector

@@ -9,12 +9,13 @@ from device_farm.errors import DeviceError, InputError, PolicyError, StoreError
 from device_farm.fleet.lasting import cluster_status, start_cluster, stop_cluster
 from device_farm.screen import Element, Screen
 from flywheel.audits import audit
-from flywheel.bench.commands import evolve_bench, list_rounds, run_bench
+from flywheel.bench.commands import evolve_bench, run_bench
 from flywheel.bench.compare import compare
 from flywheel.bench.exchange import export_round, import_round
 from flywheel.bench.reports.report import make_report
 from flywheel.bench.reports.sources import read_trials
 from flywheel.bench.scale import fit_scale
+from flywheel.bench.summaries import list_rounds
 from flywheel.browse import get_episode, list_episodes
 from flywheel.cases import get_case
 from flywheel.config import Config

@@ -11,6 +11,7 @@ from flywheel.bench.commands import NO_MODEL, require_evolvable
 from flywheel.fingerprint import fingerprint
 from flywheel.jobs import Job, submit_job
 from flywheel.maps.apps import with_known_tasks
+from flywheel.maps.tiers.lineup import TIERS
 from flywheel.models import require_model
 from flywheel.phones import require_phones
 from flywheel.preflight import check_servers, check_settings, check_supply
@@ -55,13 +56,13 @@ def launch_sitting(
 ) -> Job:
     config, bench = workspace.config(preset, overrides), workspace.benches.meant(bench)
     if workspace.benches.numbers(bench):
-        workspace.benches.round(bench, round)
+        workspace.benches.numbered(bench, round)
     else:
         Suites(config)
-    if chosen := model or (None if config.server else config.model.pretrained):
-        require_model(workspace, chosen)
-    elif not config.server:
+    if not (chosen := model or (None if config.server else config.model.pretrained)) and not config.server:
         raise InputError(NO_MODEL)
+    if chosen and chosen != TIERS:
+        require_model(workspace, chosen)
     require_phones(workspace, config.farm)
     check_servers(workspace, config.model_copy(update={"turns": 0}))
     options = _options(bench=bench, round=round, model=model, name=name)

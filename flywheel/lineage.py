@@ -97,7 +97,7 @@ class Lineage:
         return [name for (name,) in rows]
 
     def of(self, checkpoint: str) -> list[Training]:
-        """The stages that led to it, the first first. None, if it was not trained here."""
+        """The stages that led to it, the first first. Empty, if it was not trained here."""
         found, before = list[Training](), float("inf")
         # A folder may be deleted and its name used again, so each step goes back in time.
         while row := self._database.run(

@@ -48,9 +48,8 @@ def assess_again(
 
     with Desk(workspace, assessors_of(workspace, config)) as desk:
         for _, members in groupby(rows, key=lambda row: row[0].rsplit("/", 2)[0]):
-            if wanted.isdisjoint(
-                keys := [key for key, is_due, outcome in members if is_due or outcome == "pass"]
-            ):
+            keys = [key for key, is_due, outcome in members if is_due or outcome == "pass"]
+            if wanted.isdisjoint(keys):
                 continue
             group = [get_episode(workspace, key) for key in keys]
             wanted -= {member.episode.key for member in group if pruned_screens(member.episode)}

@@ -1,8 +1,7 @@
 """Lists failures, and the episodes that wait for a person."""
 
-import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -27,7 +26,6 @@ REASONS = tuple(_WAITING)
 """Why an episode waits, the most urgent first."""
 _BY_CAUSE = ("doubtful", "unreviewed")
 _MOST_OF_A_CAUSE = 2000
-_HELD_S = 600
 _JUDGED_WITHIN_S = 3600
 """After this, a person gets an episode that the judge has not answered for."""
 
@@ -99,25 +97,6 @@ def of_the_same_cause(workspace: Workspace, key: str, scope: str | None = None) 
         return []
     found = islice(_listed(workspace, scope, lead.cause, "outcome", test), _MOST_OF_A_CAUSE)
     return [o.key for o in sorted(found, key=lambda o: o.instruction != lead.instruction) if o.key != key]
-
-
-class Claims:
-    """Who has which episodes open, so that reviewers are handed different ones. It forbids nothing."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        """Held from looking at the claims until making one."""
-        self._held: dict[str, tuple[float, frozenset[str]]] = {}
-
-    def hold(self, reviewer: str, keys: Iterable[str]) -> None:
-        """In place of what they held before."""
-        self._held[reviewer] = time.monotonic() + _HELD_S, frozenset(keys)
-
-    def of_others(self, reviewer: str) -> dict[str, str]:
-        """The reviewer, by key."""
-        now = time.monotonic()
-        self._held = {who: held for who, held in self._held.items() if held[0] > now}
-        return {key: who for who, (_, keys) in self._held.items() if who != reviewer for key in keys}
 
 
 def _rarest_first(workspace: Workspace) -> list[str]:

@@ -78,10 +78,10 @@ class WallProcess:
 class _Server:
     """Its socket lies in a folder that only this user can enter."""
 
-    def __init__(self, wall: Callable[[], Wall]) -> None:
+    def __init__(self, folder: Path) -> None:
         self._wall: Wall | Exception
         try:
-            self._wall = wall()
+            self._wall = Wall(folder)
         except InputError as error:  # The config is at fault, and is read again by the next process.
             self._wall = error
         self._used, self._calls, self._orphaned = time.monotonic(), set[Connection](), threading.Event()
@@ -137,5 +137,5 @@ class _Server:
 
 
 if __name__ == "__main__":
-    with closing(_Server(lambda: Wall(Path(sys.argv[1])))) as server:
+    with closing(_Server(Path(sys.argv[1]))) as server:
         server.run()

@@ -1,53 +1,31 @@
 """A benchmark on a farm: it makes its rounds, and has models sit them. The loop's run has one too."""
 
 import logging
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from anomaly_taxonomy.assess import Assessment
 from anomaly_taxonomy.chat import Chat
-from device_farm.episodes.records import Policy
 from device_farm.tasks.files import is_builtin
 from device_farm.tasks.task import digest
 from flywheel.actors import WhenAsked
 from flywheel.bench.admission import admit
-from flywheel.bench.drafting import Supply, draft
+from flywheel.bench.drafting import draft
 from flywheel.bench.evolve import learn
 from flywheel.bench.harden.hardener import Hardener
 from flywheel.bench.results import trials_in, trials_of
 from flywheel.bench.rounds import Round
 from flywheel.bench.sitting import due, sit
 from flywheel.bench.store import Sitting
+from flywheel.bench.takers import Taker
 from flywheel.bench.trials import Trial
 from flywheel.collect import Collector
 from flywheel.config import Config
-from flywheel.models import identity
 from flywheel.phones import is_virtual
 from flywheel.suites import Suites
 from flywheel.workspace import Workspace
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Taker:
-    """Who sits a round."""
-
-    name: str
-    load: Callable[[], Policy]
-    """Called only if there is something to play."""
-    mark: object = None
-    """It differs for other weights or settings."""
-
-
-def mark_of(workspace: Workspace, config: Config, checkpoint: Path | None) -> object:
-    """A run's own checkpoints never change, so their names are enough."""
-    weights = None if checkpoint and checkpoint.is_relative_to(workspace.runs) else identity(checkpoint)
-    prompt = (dialect := config.model.dialect).prompt_file
-    how = dialect.model_dump(mode="json", exclude={"prompt_file"}, exclude_defaults=True)
-    return [weights, how, prompt and prompt.read_bytes().hex(), config.bench.temperature]
 
 
 def sitting_of(workspace: Workspace, config: Config, round_: Round, taker: Taker, scope: str = "") -> Sitting:
@@ -58,7 +36,7 @@ def sitting_of(workspace: Workspace, config: Config, round_: Round, taker: Taker
     return store.begin(Sitting(scope or own, round_.bench, round_.number, model, virtual))
 
 
-def files_of(config: Config) -> list[str]:
+def task_files(config: Config) -> list[str]:
     return [
         file if is_builtin(file) else str(Path(file).expanduser().resolve()) for file in config.tasks.files
     ]
@@ -94,18 +72,19 @@ class Benchmark:
         trials = physical if any(trial.round == len(earlier) for trial in physical) else trials
         lessons = learn(earlier, trials, config.bench, held_back, best) if earlier else None
         proposer = Chat(config.teacher) if config.teacher and config.bench.propose else None
-        supply = Supply(suites.templates, held_back, Hardener(suites.templates, proposer))
         policy, solver_name = (WhenAsked(solver.load), solver.name) if solver else (None, "")
         scope = scope or f"{scope_of(name)}/admission"
         gate = partial(
             admit, self._collector, scope, solver=policy, solver_name=solver_name, templates=suites.templates
         )
-        made = draft(name, earlier, lessons, supply, config.bench, gate)
+        made = draft(
+            name, earlier, lessons, Hardener(suites.templates, proposer), held_back, config.bench, gate
+        )
         if not made.entries:
             return made
         if made.shortfalls:
             log.warning("Round %d cannot fill its quotas: %s", made.number, "; ".join(made.shortfalls))
-        tasks = config.tasks.model_dump(mode="json") | {"files": files_of(config)}
+        tasks = config.tasks.model_dump(mode="json") | {"files": task_files(config)}
         self._store.add(made, {"tasks": tasks, "bench": config.bench.model_dump(mode="json")})
         return made
 

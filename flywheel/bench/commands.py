@@ -15,7 +15,6 @@ from device_farm.errors import InputError
 from flywheel.bench.benchmark import Benchmark, scope_of, sitting_of, task_files
 from flywheel.bench.fixed import fixed_round
 from flywheel.bench.inference import Estimate
-from flywheel.bench.quotas import Counts, tally
 from flywheel.bench.results import trials_in, trials_of
 from flywheel.bench.rounds import Round
 from flywheel.bench.scores import success_of

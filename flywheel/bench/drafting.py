@@ -4,7 +4,7 @@ import itertools
 import random
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from device_farm.tasks.task import Task, digest
 from device_farm.tasks.template import Template
@@ -33,31 +33,33 @@ _MOST_REFUSALS_A_PLACE = 2
 _MOST_REFUSALS_A_WORDING = 2
 
 
-@dataclass(frozen=True)
-class Supply:
-    templates: Sequence[Template]
-    held_back: Collection[str]
-    """The ids of those that are never trained on."""
-    hardener: Hardener
-
-
 def draft(
     name: str,
     earlier: Sequence[Round],
     lessons: Lessons | None,
-    supply: Supply,
+    hardener: Hardener,
+    held_back: Collection[str],
     settings: BenchSettings,
     admit: Admit,
 ) -> Round:
-    """The round after `earlier`. With no lessons it is as easy as its quotas allow."""
-    return _Draft(earlier, lessons, supply, settings).round(name, admit)
+    """The round after `earlier`. With no lessons it is as easy as its quotas allow.
+
+    `held_back` are the ids of the templates that are never trained on.
+    """
+    return _Draft(earlier, lessons, hardener, held_back, settings).round(name, admit)
 
 
 class _Draft:
     def __init__(
-        self, earlier: Sequence[Round], lessons: Lessons | None, supply: Supply, settings: BenchSettings
+        self,
+        earlier: Sequence[Round],
+        lessons: Lessons | None,
+        hardener: Hardener,
+        held_back: Collection[str],
+        settings: BenchSettings,
     ) -> None:
-        self._lessons, self._supply, self._settings = lessons, supply, settings
+        self._lessons, self._settings = lessons, settings
+        self._hardener, self._held_back = hardener, held_back
         self._number = len(earlier) + 1
         self._rng = random.Random(digest("round", self._number))
         self._code: Code = dict(earlier[-1].code) if earlier else {}
@@ -74,7 +76,9 @@ class _Draft:
         }
         self._doubted = Counter[str]()
         """The refusals of tasks with each wording."""
-        self._fresh = [self._instances(template) for template in supply.templates if settings.size]
+        self._fresh = [
+            self._instances(template) for template in hardener.supply.templates.values() if settings.size
+        ]
 
     def round(self, name: str, admit: Admit) -> Round:
         size, lessons = self._settings.size, self._lessons
@@ -87,9 +91,8 @@ class _Draft:
             names = list(self._offers)
             chosen = [names[at] for at in choose(list(self._offers.values()), wanted, size)]
             short = shortfalls((self._offers[one].task for one in chosen), wanted)
-            spent = len(self._refused) > _MOST_REFUSALS_A_PLACE * size
             stale = any(self._offers[one].cost == _MASTERED for one in chosen)
-            if (short or stale) and widened < _WIDENINGS and not spent:
+            if (short or stale) and widened < _WIDENINGS and not self._gives_up:
                 widened += 1
                 self._widen(size, hardenings=widened)
             elif soft := [one for one in chosen if one in self._soft]:
@@ -120,6 +123,10 @@ class _Draft:
             expected=self._settings.target + ease / len(chosen) if lessons and chosen else None,
         )
 
+    @property
+    def _gives_up(self) -> bool:
+        return len(self._refused) > _MOST_REFUSALS_A_PLACE * self._settings.size
+
     def _quotas(self) -> Counts:
         settings = self._settings
         shares = shares_of(settings.quotas, [cell_of(offer.task) for offer in self._offers.values()])
@@ -137,7 +144,7 @@ class _Draft:
 
     def _instances(self, template: Template) -> Iterator[Task]:
         """Those that no round has held come first. Then any, again, as each has many harder forms."""
-        fresh = self._supply.hardener.fresh
+        fresh = self._hardener.supply.fresh
         yield from (task for task in fresh(template, self._rng) if task.instance not in self._used)
         while again := list(itertools.islice(fresh(template, self._rng), self._settings.size)):
             yield from again
@@ -170,7 +177,7 @@ class _Draft:
 
     def _ever_harder(self, task: Task, kinds: Collection[str], cell: Cell | None = None) -> Iterator[Task]:
         while True:
-            forms = itertools.islice(self._supply.hardener.harder(task, self._rng, kinds), len(kinds))
+            forms = itertools.islice(self._hardener.harder(task, self._rng, kinds), len(kinds))
             fit = (one for one in forms if cell in (None, cell_of(one)) and not self._is_hopeless(one))
             if (harder := next(fit, None)) is None:
                 return
@@ -192,7 +199,7 @@ class _Draft:
             ease = self._lessons.forecast.chance(task) - self._settings.target
             self._offers[name] = Offer(frozen, cost + 4 * ease**2, ease)
         else:
-            held_back = task.template in self._supply.held_back
+            held_back = task.template in self._held_back
             self._offers[name] = Offer(frozen, cost + len(task.hardenings) + held_back)
         return name
 
@@ -208,11 +215,10 @@ class _Draft:
             else:
                 self._proven |= _wordings(task)
                 self._offers[name] = replace(offer, cost=offer.cost - _UNTRIED + _ADMITTED)
-        spent = len(self._refused) > _MOST_REFUSALS_A_PLACE * self._settings.size
         for name, task in list(self._untried.items()):
             offer = self._offers[name]
             self._offers[name] = replace(offer, cost=min(offer.cost + against[task.template], _MASTERED - 1))
-            if spent or self._is_hopeless(task):
+            if self._gives_up or self._is_hopeless(task):
                 del self._offers[name], self._untried[name]
 
 

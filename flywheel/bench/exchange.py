@@ -19,6 +19,7 @@ from flywheel.bench.portable import Code, body_of, files_called, sha256
 from flywheel.bench.rounds import NAME, Entry, Round
 from flywheel.bench.settings import MOST_TASKS
 from flywheel.bench.store import checked
+from flywheel.bench.trained import warn_of_trained
 from flywheel.workspace import Workspace
 
 FORMAT, VERSION = "phone-flywheel round", 1
@@ -144,4 +145,5 @@ def import_round(
     if any(one.kind != "imported" or one.number == round_.number for one in others):
         raise InputError(f"This workspace has another benchmark called {round_.bench}; give --bench NEW-NAME")
     store.add(round_, {})
+    warn_of_trained(workspace, round_)
     return round_

@@ -12,7 +12,7 @@ from scipy.special import expit, log_expit
 
 from device_farm.tasks.task import Task
 from flywheel.bench.axes import cell_of
-from flywheel.bench.rounds import instances_in
+from flywheel.bench.rounds import instances_in, template_of
 from flywheel.bench.trials import Trial
 
 Trait = tuple[str, str]
@@ -63,7 +63,7 @@ class Forecast:
         return float(expit(sum(n * self._effects.get(trait, _PRIORS[trait[0]][0]) for trait, n in traits)))
 
     def _traits(self, model: str, task: Task, name: str) -> dict[Trait, float]:
-        templates = sorted(instance.rpartition("#")[0] for instance in instances_in([task]))
+        templates = sorted(map(template_of, instances_in([task])))
         kinds = Counter(hardening.partition(":")[0] for hardening in task.hardenings)
         return {
             ("model", model): 1,

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from device_farm.errors import InputError
 from flywheel.bench.axes import Cell, cell_of
-from flywheel.bench.commands import RoundSummary, summary_of
 from flywheel.bench.compare import Comparison, compare
 from flywheel.bench.reports.report import Report, make_report
 from flywheel.bench.reports.sources import split_by_phone
 from flywheel.bench.results import trials_in, trials_of
 from flywheel.bench.rounds import Entry
+from flywheel.bench.summaries import RoundSummary, summary_of
 from flywheel.bench.trials import Trial
 from flywheel.workspace import Workspace
 

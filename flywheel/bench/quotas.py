@@ -11,7 +11,7 @@ from scipy.sparse import dok_array
 
 from device_farm.tasks.task import Task
 from flywheel.bench.axes import Cell, cell_of
-from flywheel.bench.rounds import instances_in
+from flywheel.bench.rounds import instances_in, template_of
 from flywheel.bench.settings import Quotas
 from flywheel.bench.trials import Trial
 
@@ -94,20 +94,21 @@ def choose(offers: Sequence[Offer], wanted: Counts, size: int) -> list[int]:
         return []
     rows: dict[Hashable, dict[int, float]] = defaultdict(dict)
     sources = [sorted(instances_in([offer.task])) for offer in offers]
+    instances = dict.fromkeys(one for some in sources for one in some)
     for at, offer in enumerate(offers):
-        named = [(kind, name) for one in sources[at] for kind, name in _names(one)]
+        named = [row for one in sources[at] for row in (("instance", one), ("template", template_of(one)))]
         for row in ("size", *cell_of(offer.task)._asdict().items(), *named):
             rows[row][at] = 1
         rows["ease"][at] = offer.ease
-    templates = dict.fromkeys(_names(one)[1] for some in sources for one in some)
+    templates = dict.fromkeys(map(template_of, instances))
     fair = 2 * math.ceil(size / len(templates))
 
     # Each limit is a row, its least and its most, and what each task short of them or past them costs.
     limits: list[tuple[Hashable, float, float, float | None, float | None]] = [
         ("size", size, size, _COST_OF_A_GAP, None),
         ("ease", -_NEAR_ENOUGH * size, _NEAR_ENOUGH * size, _COST_OFF_TARGET, _COST_OFF_TARGET),
-        *((row, 0, fair, None, _COST_OF_A_REPEAT) for row in templates),
-        *((row, 0, 1, None, None) for row in dict.fromkeys(_names(one)[0] for s in sources for one in s)),
+        *((("template", one), 0, fair, None, _COST_OF_A_REPEAT) for one in templates),
+        *((("instance", one), 0, 1, None, None) for one in instances),
     ]
     for axis, counts in wanted.items():
         limits += [((axis, name), count, np.inf, _COST_OF_A_MISS, None) for name, count in counts.items()]
@@ -126,7 +127,3 @@ def choose(offers: Sequence[Offer], wanted: Counts, size: int) -> list[int]:
         options={"mip_rel_gap": 0.05 / size, "time_limit": _MOST_SECONDS},
     )
     return [at for at in range(len(offers)) if solution.x[at] > 0.5]
-
-
-def _names(instance: str) -> tuple[tuple[str, str], tuple[str, str]]:
-    return ("instance", instance), ("template", instance.rpartition("#")[0])

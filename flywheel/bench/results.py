@@ -14,6 +14,7 @@ from flywheel.bench.axes import cell_of, difficulty
 from flywheel.bench.rounds import Round
 from flywheel.bench.store import Place, Sitting
 from flywheel.bench.trials import Trial
+from flywheel.browse import get_episode
 from flywheel.workspace import Workspace
 
 
@@ -27,10 +28,6 @@ class Attempt(NamedTuple):
     stored_at: float
 
 
-def benches(workspace: Workspace) -> list[str]:
-    return workspace.benches.names()
-
-
 def trials_of(
     workspace: Workspace,
     name: str | None = None,
@@ -41,7 +38,7 @@ def trials_of(
 ) -> list[Trial]:
     """Of these rounds and models, or of all. `brief` leaves out what takes reading each episode."""
     store = workspace.benches
-    name = store.round(name).bench
+    name = store.named(name)
     sittings, trials = store.sittings(name), list[Trial]()
     known = list(dict.fromkeys(sitting.model for sitting in sittings))
     if unknown := [model for model in models if model not in known]:
@@ -86,9 +83,8 @@ def attempts_in(workspace: Workspace, sitting: Sitting) -> dict[Place, list[Atte
 
 
 def _in_full(workspace: Workspace, trial: Trial) -> Trial:
-    episode = workspace.episodes.get(trial.episode)
-    assert episode and trial.started_at
-    found = workspace.ledger.of(episode)
+    assert trial.started_at
+    episode = (found := get_episode(workspace, trial.episode)).episode
     trial = replace(
         trial,
         steps=len(episode.steps),

@@ -56,6 +56,10 @@ class Round:
         return statistics.fmean(difficulty(entry.task) for entry in self.entries) if self.entries else None
 
 
+def template_of(instance: str) -> str:
+    return instance.rpartition("#")[0]
+
+
 def instances_in(tasks: Iterable[Task]) -> set[str]:
     """Those that the tasks are, or were made from."""
     return {instance for task in tasks for instance in task.sources or (task.instance,)}

@@ -1,7 +1,7 @@
 """One scale for every policy and round, in log-odds. Zero is the mean difficulty of the first round."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -54,9 +54,6 @@ class Scale:
             task: Estimate.normal(fit.difficulty[i], fit.difficulty_variance[i]) for task, i in tasks.items()
         }
 
-    def chance(self, model: str, task: str) -> float:
-        return float(special.expit(self.ability[model].value - self.difficulty[task].value))
-
     def drift(self, model: str) -> list[Drift]:
         """One for each round after its first, with Holm's correction among them."""
         if len(rounds := self._rounds.get(model, [])) < 2:
@@ -104,24 +101,17 @@ class Scale:
         """
         passed = np.array([trial.passed for trial in self._trials], dtype=float)
         earlier, earlier_passes, first = np.zeros((3, len(passed)))
-        results: dict[tuple[str, str], list[float]] = defaultdict(list)
-        passes: Counter[tuple[str, str]] = Counter()
+        so_far: dict[tuple[str, str], tuple[int, float, float]] = {}
         for row, trial in enumerate(self._trials):
-            cell = trial.model, trial.task
-            results[cell].append(passed[row])
-            earlier[row], earlier_passes[row], first[row] = (
-                len(results[cell]) - 1,
-                passes[cell],
-                results[cell][0],
-            )
-            passes[cell] += bool(trial.passed)
+            count, passes, opening = so_far.get((trial.model, trial.task), (0, 0, passed[row]))
+            earlier[row], earlier_passes[row], first[row] = count, passes, opening
+            so_far[trial.model, trial.task] = count + 1, passes + passed[row], opening
         if not earlier.any():
             return passed, np.ones_like(passed)
         correlation = self._correlations(passed, first, earlier > 0)[self._model]
         before, after = 1 / (1 + np.maximum(earlier - 1, 0) * correlation), 1 / (1 + earlier * correlation)
-        return after * (earlier_passes + passed) - before * earlier_passes, after * (
-            earlier + 1
-        ) - before * earlier
+        weight = after * (earlier + 1) - before * earlier
+        return after * (earlier_passes + passed) - before * earlier_passes, weight
 
     def _correlations(self, passed: rasch.Floats, first: rasch.Floats, repeated: np.ndarray) -> rasch.Floats:
         """For each policy, the share that it falls short of the changes of result that chance would bring."""

@@ -1,45 +1,17 @@
-"""The config's models, as a benchmark meets them; and the loop's use of its own benchmark."""
+"""The loop's use of its own benchmark: one round a turn."""
 
 import logging
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
-from anomaly_taxonomy.chat import Chat
-from flywheel.bench.benchmark import Benchmark, Taker, mark_of
+from flywheel.bench.benchmark import Benchmark
+from flywheel.bench.scores import success_of
+from flywheel.bench.takers import solver_of, taker_of
 from flywheel.collect import Collector
 from flywheel.stages import Stages
 from flywheel.timings import Timings
-from training.policies.served import ServedPolicy
 
 log = logging.getLogger(__name__)
-
-_TEACHER_TOKENS = 512
-
-
-def taker_of(stages: Stages, checkpoint: Path | None) -> Taker:
-    """With no checkpoint, the server's own model."""
-    config = stages.config
-    if checkpoint:
-        name = stages.name(checkpoint)
-    else:
-        assert config.server
-        name = Chat(config.server).model
-    load = partial(stages.policy, checkpoint, config.bench.temperature)
-    return Taker(name, load, [name, mark_of(stages.workspace, config, checkpoint)])
-
-
-def solver_of(stages: Stages, taker: Taker | None) -> Taker | None:
-    """Who tries the tasks that have no solution: the teacher, else the model at hand."""
-    if not (teacher := stages.config.teacher):
-        return taker
-    chat, limit = Chat(teacher), max(stages.config.model.max_reply_tokens, _TEACHER_TOKENS)
-    return Taker(
-        "teacher",
-        lambda: ServedPolicy(
-            chat, stages.dialect, chat.model, temperature=stages.config.bench.temperature, max_tokens=limit
-        ),
-    )
 
 
 @dataclass(frozen=True)
@@ -67,6 +39,5 @@ def sit_turn(stages: Stages, collector: Collector, run: str, turn: int, checkpoi
         trials, played = bench.sit(round_, taker, scope)
     if played:
         stages.metrics.episodes("bench", played)
-    scored = [trial.passed for trial in trials if trial.passed is not None]
-    success = sum(scored) / len(scored) if scored else None
-    return Sat(round_.number, round_.difficulty, success, len(round_.retired))
+    success = success_of(trials)
+    return Sat(round_.number, round_.difficulty, success.value if success else None, len(round_.retired))

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -12,6 +13,9 @@ from device_farm.errors import InputError
 from device_farm.store.database import Database, under
 from device_farm.yaml_files import suggest
 from flywheel.bench.rounds import NAME, Round, instances_in
+
+_INSIDE = '"$WORKSPACE/'
+"""How a path within the workspace starts in stored JSON, so that the workspace can move."""
 
 MIGRATIONS = [
     [
@@ -30,6 +34,8 @@ MIGRATIONS = [
     ]
 ]
 _ROUND = TypeAdapter(Round)
+_parsed = lru_cache(maxsize=16)(_ROUND.validate_json)
+"""Checking a round's tasks takes longer than fitting the scale to their results."""
 
 DEFAULT = "main"
 
@@ -59,6 +65,7 @@ class Benches:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._inside = json.dumps(f"{database.path.parent}/").removesuffix('"')
 
     def names(self) -> list[str]:
         return [name for (name,) in self._database.run("SELECT name FROM benches ORDER BY rowid")]
@@ -74,30 +81,36 @@ class Benches:
         rows = self._database.run("SELECT number FROM bench_rounds WHERE bench = ? ORDER BY 1", name)
         return [number for (number,) in rows]
 
-    def round(self, name: str | None, number: int | None = None) -> Round:
-        """With no number, the newest. Raises InputError if there is no such round."""
-        if not (numbers := self.numbers(name := self.meant(name))):
-            cure = suggest(name, self.names()) if self.names() else "`flywheel bench run` makes it"
+    def named(self, name: str | None) -> str:
+        """As `meant`, but raises InputError if there is no such benchmark."""
+        if (name := self.meant(name)) not in (names := self.names()):
+            cure = suggest(name, names) if names else "`flywheel bench run` makes it"
             raise InputError(f"There is no benchmark {name!r}; {cure}")
-        if number not in (None, *numbers):
+        return name
+
+    def numbered(self, name: str, number: int | None) -> int:
+        """With no number, the newest round's. Raises InputError if there is no such round."""
+        if number not in (None, *(numbers := self.numbers(self.named(name)))):
             raise InputError(f"{name} has no round {number}; choose from {', '.join(map(str, numbers))}")
-        select = "SELECT record FROM bench_rounds WHERE bench = ? AND number = ?"
-        return _ROUND.validate_json(self._database.value(select, name, number or numbers[-1]))
+        return number or numbers[-1]
+
+    def round(self, name: str | None, number: int | None = None) -> Round:
+        name, select = self.named(name), "SELECT record FROM bench_rounds WHERE bench = ? AND number = ?"
+        return _parsed(self._database.value(select, name, self.numbered(name, number)))
 
     def add(self, round_: Round, settings: dict[str, Any]) -> None:
         """`settings` are those that it was made with, which stand for the benchmark's from now on."""
         run, record = self._database.run, _ROUND.dump_json(round_, exclude_defaults=True).decode()
         with self._database.transaction():
             upsert = "INSERT INTO benches VALUES (?1, ?2) ON CONFLICT DO UPDATE SET settings = ?2"
-            run(upsert, round_.bench, json.dumps(settings))
+            run(upsert, round_.bench, json.dumps(settings).replace(self._inside, _INSIDE))
             run("INSERT INTO bench_rounds VALUES (?, ?, ?)", round_.bench, round_.number, record)
             for instance in instances_in(entry.task for entry in round_.entries):
                 run("INSERT OR IGNORE INTO bench_instances VALUES (?)", instance)
 
     def settings(self, name: str) -> dict[str, Any]:
-        return dict(
-            json.loads(self._database.value("SELECT settings FROM benches WHERE name = ?", name) or "{}")
-        )
+        stored = self._database.value("SELECT settings FROM benches WHERE name = ?", name) or "{}"
+        return dict(json.loads(stored.replace(_INSIDE, self._inside)))
 
     def reserved(self) -> frozenset[str]:
         """Each `Task.instance` that any round holds or was made from. They are never trained on."""

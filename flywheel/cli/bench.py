@@ -11,7 +11,7 @@ from flywheel.cli.output import counted, percent, print_json, print_table, print
 from flywheel.cli.tasks import print_notes
 
 if TYPE_CHECKING:
-    from flywheel.bench.commands import RoundSummary
+    from flywheel.bench.summaries import RoundSummary
 
 app = typer.Typer(help="Run benchmark rounds, make harder ones, and compare models.")
 
@@ -110,8 +110,8 @@ def list_(workspace: Folder = None, json: Json = False) -> None:
 
     Example: flywheel bench list --json
     """
-    from flywheel.bench.commands import list_rounds
     from flywheel.bench.exchange import SHORT_HASH
+    from flywheel.bench.summaries import list_rounds
 
     with opened(workspace, create=False) as space:
         rounds = list_rounds(space)
@@ -147,8 +147,8 @@ def show(
     from dataclasses import asdict
 
     from flywheel.bench.axes import cell_of
-    from flywheel.bench.commands import summary_of
     from flywheel.bench.exchange import powers_of, read_round
+    from flywheel.bench.summaries import summary_of
 
     with opened(workspace, create=False) as space:
         round_ = read_round(file) if file else space.benches.round(bench, number)
@@ -212,8 +212,8 @@ def import_(
 
     Example: flywheel bench import round-3.json --trust 9c1e5f0a7b3d2e48
     """
-    from flywheel.bench.commands import summary_of
     from flywheel.bench.exchange import import_round
+    from flywheel.bench.summaries import summary_of
 
     with opened(workspace) as space:
         summary = summary_of(space, import_round(space, file, trust=trust, bench=bench))

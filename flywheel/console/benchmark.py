@@ -14,21 +14,20 @@ from flywheel.console.launching import Launch, Word, apart, jobs_of, presets_of,
 from flywheel.console.pages import link, render, workspace_of
 from flywheel.jobs import find_job
 from flywheel.models import list_models
-from flywheel.workspace import Workspace
 
 router = APIRouter()
 
 _TASKS_A_PAGE = 50
 
 
-class Sitting(Launch):
+class SittingLaunch(Launch):
     bench: Word | None = None
     round: int | None = None
     model: Word | None = None
     name: Word | None = None
 
 
-class Evolution(Launch):
+class EvolutionLaunch(Launch):
     bench: Word
     best: Word | None = None
 
@@ -40,14 +39,14 @@ def newest(request: Request) -> Response:
 
 
 @router.post("/benchmark/sit")
-def sit(request: Request, form: Sitting) -> dict[str, str]:
+def sit(request: Request, form: SittingLaunch) -> dict[str, str]:
     benches = workspace_of(request).benches
     number = form.round if form.bench in benches.names() else None
     return form.start(request, "launch_sitting", form.bench, number, form.model, form.name)
 
 
 @router.post("/benchmark/evolve")
-def evolve(request: Request, form: Evolution) -> dict[str, str]:
+def evolve(request: Request, form: EvolutionLaunch) -> dict[str, str]:
     return form.start(request, "launch_evolution", form.bench, form.best)
 
 
@@ -72,7 +71,7 @@ def one_round(
 ) -> Response:
     """`only` is AXIS:VALUE."""
     workspace = workspace_of(request)
-    number = _number(workspace, name, round)
+    number = workspace.benches.numbered(name, round)
     overview, (axis, _, value) = round_overview(workspace, name, number), only.partition(":")
     rows = [row for row in overview.rows if not only or row.cell._asdict().get(axis) == value]
     return render(
@@ -107,8 +106,7 @@ def results(request: Request, name: str) -> Response:
 @router.get("/benchmark/{name}/report.{kind}")
 def download(request: Request, name: str, kind: Literal["html", "csv"]) -> Response:
     workspace = workspace_of(request)
-    _number(workspace, name, None)
-    report = apart(workspace, "flywheel.bench.overview:full_report", name)
+    report = apart(workspace, "flywheel.bench.overview:full_report", workspace.benches.named(name))
     return Response(
         (report_html if kind == "html" else report_csv)(report).encode(errors="backslashreplace"),
         media_type=f"text/{kind}",
@@ -124,7 +122,7 @@ def _page(request: Request, name: str | None, round: int | None) -> Response:
         "benchmark.html",
         name=name,
         names=store.names(),
-        number=_number(workspace, name, round) if name else None,
+        number=store.numbered(name, round) if name else None,
         asked=round,
         numbers=store.numbers(name) if name else [],
         sittings=store.sittings(name) if name else [],
@@ -133,11 +131,3 @@ def _page(request: Request, name: str | None, round: int | None) -> Response:
         presets=presets_of(workspace),
         jobs=jobs_of(workspace, "benchmark"),
     )
-
-
-def _number(workspace: Workspace, name: str, round: int | None) -> int:
-    """Only where there is no such round is the store asked for it, for its message."""
-    numbers = workspace.benches.numbers(name)
-    if numbers and round in (None, *numbers):
-        return round or numbers[-1]
-    return workspace.benches.round(name, round).number

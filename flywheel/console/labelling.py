@@ -10,12 +10,13 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Base64Bytes, BaseModel, StringConstraints
 
 from device_farm.errors import InputError
+from flywheel.console.claims import Claims
 from flywheel.console.images import image_names
-from flywheel.console.pages import render, workspace_of
+from flywheel.console.pages import html_of, render, workspace_of
 from flywheel.label_sheets import export_labels, import_labels
 from flywheel.labels import Labels, Standing
 from flywheel.look_alikes import carry, decided, label_group, look_alikes
-from flywheel.review_queue import REASONS, Claims, waiting
+from flywheel.review_queue import REASONS, waiting
 from flywheel.rulings import Label, Ruled, correction_of, rule
 
 router = APIRouter(prefix="/labelling")
@@ -78,8 +79,8 @@ def next_(request: Request, wanted: _Wanted) -> dict[str, Any]:
             del queue  # Its cursor would keep this connection from seeing later writes.
         _claims.hold(labels.reviewer, {*wanted.held, *([key] if key else [])})
     if not key:
-        html = render(request, "labelling_end.html", wanted=wanted, others=sorted(set(others.values())))
-        return {"html": bytes(html.body).decode()}
+        html = html_of(request, "labelling_end.html", wanted=wanted, others=sorted(set(others.values())))
+        return {"html": html}
     lead = labels.standing(key)
     members = look_alikes(labels, lead, wanted.scope, taken)
     item = _item(request, labels, lead, Label(), members, why=why, holder=others.get(key))
@@ -148,7 +149,7 @@ def _item(
     whole, sample = ruled.label, correction_of(lead.assessment)
     step = max(len(episode.screens) - 1, 0) if whole.step is None else whole.step
     carried = [(member, carry(labels, lead, decided(label, whole), member)) for member in members]
-    html = render(
+    html = html_of(
         request,
         "labelling_item.html",
         lead=lead,
@@ -170,5 +171,5 @@ def _item(
         "members": {member.assessment.episode.key: member.entry.number for member in members},
         "step": whole.step,
         "problem": problem,
-        "html": bytes(html.body).decode(),
+        "html": html,
     }

@@ -25,12 +25,15 @@ def workspace_of(request: Request) -> Workspace:
 
 
 def render(request: Request, template: str, /, status_code: int = 200, **values: object) -> HTMLResponse:
+    return HTMLResponse(html_of(request, template, **values), status_code)
+
+
+def html_of(request: Request, template: str, /, **values: object) -> str:
     def here(**changes: object) -> str:
         """This page's address, with some of its parameters changed or, by None, dropped."""
         return link(request.url.path, **{**request.query_params, **changes})
 
-    page = _TEMPLATES.get_template(template).render(request=request, here=here, **values)
-    return HTMLResponse(page, status_code)
+    return _TEMPLATES.get_template(template).render(request=request, here=here, **values)
 
 
 def compile_templates() -> None:

@@ -8,7 +8,7 @@ from itertools import islice
 
 from device_farm.tasks.task import Task
 from device_farm.tasks.template import Template
-from flywheel.bench.harden.chain import are_apart, with_part
+from flywheel.bench.harden.parts import are_apart, is_proposed, with_part
 from flywheel.bench.harden.supply import Supply, may_be, shuffled
 from flywheel.bench.harden.words import places, stated, withheld, withholding, words_for
 
@@ -40,11 +40,6 @@ def carried(parts: Sequence[Task], supply: Supply, rng: random.Random) -> Iterat
                     if chain := with_part([*parts[:at], user, *parts[at + 1 :]], _finder(new, label), at):
                         yield chain
                         break
-
-
-def is_proposed(part: Task) -> bool:
-    """A model's wording is proved as it stands, so nothing may edit it."""
-    return "proposed" in part.hardenings
 
 
 def _answer(part: Task) -> str | None:

@@ -9,7 +9,8 @@ from device_farm.tasks.task import Task
 from device_farm.tasks.template import Template
 from flywheel.bench.harden import single, whole
 from flywheel.bench.harden.carry import carried
-from flywheel.bench.harden.chain import are_apart, joined, parts_of, with_part
+from flywheel.bench.harden.chain import joined
+from flywheel.bench.harden.parts import are_apart, parts_of, with_part
 from flywheel.bench.harden.proposals import Proposer
 from flywheel.bench.harden.supply import Supply, shuffled
 
@@ -37,16 +38,12 @@ _TRIES = 3
 
 class Hardener:
     def __init__(self, templates: Sequence[Template], chat: Chat | None = None) -> None:
-        self._supply, self._proposer = Supply(templates), Proposer(chat)
+        self.supply, self._proposer = Supply(templates), Proposer(chat)
         self._offered = _MOST_OFFERED if chat else 1
-
-    def fresh(self, template: Template, rng: random.Random) -> Iterator[Task]:
-        """Its benchmark instances, but for those that are training tasks in other words."""
-        return self._supply.fresh(template, rng)
 
     def harder(self, task: Task, rng: random.Random, kinds: Collection[str] = KINDS) -> Iterator[Task]:
         """One of each kind in random order, then a second of each, and so on. Each still needs admission."""
-        leaks = self._supply.leaks
+        leaks = self.supply.leaks
         if any(leaks.of(leaks.original(part)) for part in parts_of(task)):
             return
         streams = {kind: self._forms(kind, task, rng) for kind in shuffled(sorted(kinds), rng)}
@@ -62,7 +59,7 @@ class Hardener:
         parts = parts_of(task)
         if kind in ("obstacle", "anomaly"):
             if again := task if task.parts else self._whole(task, parts, rng):
-                yield from whole.provoked(again, self._supply, rng, kind)
+                yield from whole.provoked(again, self.supply, rng, kind)
         elif kind in _FRAMES:
             taken = kind in task.hardenings or (kind in _STARTS and _STARTS.keys() & set(task.hardenings))
             if not taken and (framed := self._whole(task, parts, rng, kind)):
@@ -75,17 +72,17 @@ class Hardener:
         if kind not in ("chain", "carry"):
             harden = self._proposer.wordings if kind == "proposed" else _OF_A_PART[kind]
             for at in shuffled(range(len(parts)), rng):
-                for part in harden(parts[at], self._supply, rng):
+                for part in harden(parts[at], self.supply, rng):
                     named = part.model_copy(update={"hardenings": (*part.hardenings, kind)})
                     yield [*parts[:at], named, *parts[at + 1 :]]
         elif len(parts) < MOST_PARTS:
-            yield from carried(parts, self._supply, rng) if kind == "carry" else self._chains(task, rng)
+            yield from carried(parts, self.supply, rng) if kind == "carry" else self._chains(task, rng)
 
     def _chains(self, task: Task, rng: random.Random) -> Iterator[list[Task]]:
         """Other apps come first, as parts in one app more often spoil each other and waste an admission."""
-        parts, examples = parts_of(task), self._supply.examples
+        parts, examples = parts_of(task), self.supply.examples
         templates = sorted(shuffled(list(examples), rng), key=lambda t: not are_apart(task, examples[t]))
-        tries = (islice(self.fresh(template, rng), _TRIES) for template in templates)
+        tries = (islice(self.supply.fresh(template, rng), _TRIES) for template in templates)
         fitting = (((new, chain) for new in news if (chain := with_part(parts, new))) for news in tries)
         chains = filter(None, (next(found, None) for found in fitting))
         if offered := list(islice(chains, self._offered)):
@@ -98,7 +95,7 @@ class Hardener:
         task = joined(parts)
         for name, frame in _FRAMES.items():
             if task and name in (*old.hardenings, *added):
-                task = next(frame(task, self._supply, rng), None)
+                task = next(frame(task, self.supply, rng), None)
         if task and len(parts) > len(parts_of(old)):
-            return whole.replanned(task, old.plans, self._supply, rng)
+            return whole.replanned(task, old.plans, self.supply, rng)
         return task and task.model_copy(update={"plans": old.plans})

@@ -9,8 +9,8 @@ from device_farm.tasks.placeholders import fill
 from device_farm.tasks.schema import Distractors, Harder
 from device_farm.tasks.task import Move, Task
 from device_farm.tasks.template import Template, flat
-from flywheel.bench.harden.carry import is_proposed
 from flywheel.bench.harden.chain import either
+from flywheel.bench.harden.parts import is_proposed
 from flywheel.bench.harden.supply import Supply, shuffled
 from flywheel.bench.harden.words import (
     followed_by,
@@ -137,9 +137,8 @@ def _neighbours(
         )
         kept = {other: value for other, value in named.items() if other != name}
         for other in islice(supply.having(template, kept, rng), _TRIES if setup else 0):
-            if not places(other.values[name], made) and not (texts_of(other) - set(kept.values())) & texts_of(
-                part
-            ):
+            its_own = texts_of(other) - set(kept.values())
+            if not places(other.values[name], made) and its_own.isdisjoint(texts_of(part)):
                 rows = fill({"setup": setup, "teardown": teardown}, flat(other.values))
                 yield Distractors(**rows), (other.instance,)
                 break

@@ -9,7 +9,8 @@ from device_farm.tasks.checks import Check
 from device_farm.tasks.draw import provocations_for, with_plan
 from device_farm.tasks.schema import Provocation
 from device_farm.tasks.task import Chore, Move, Plan, Task, chores_on
-from flywheel.bench.harden.chain import apps_of, common_phones, merged_teardown, parts_of, steps_back
+from flywheel.bench.harden.chain import common_phones, merged_teardown, steps_back
+from flywheel.bench.harden.parts import apps_of, parts_of
 from flywheel.bench.harden.single import ending_with
 from flywheel.bench.harden.supply import Supply, shuffled
 from flywheel.bench.harden.words import followed_by, words_for
@@ -63,9 +64,8 @@ def on_a_wrong_page(task: Task, supply: Supply, rng: random.Random) -> Iterator[
             continue
         # Its Python would get this task's values.
         undoing = (*chores_on("android", other.teardown), *chores_on("ios", other.teardown))
-        if all(isinstance(entry, str) or not entry.call for entry in undoing) and common_phones(
-            [task, other]
-        ):
+        calls = any(not isinstance(entry, str) and entry.call for entry in undoing)
+        if not calls and common_phones([task, other]):
             seen.add(way[1].tap)
             teardown = merged_teardown([task.teardown, other.teardown])
             yield _backing_out(task, [own, way[1]]).model_copy(update={"teardown": teardown})

@@ -7,11 +7,12 @@ import pytest
 
 from device_farm.errors import InputError
 from flywheel.bench.commands import run_bench
-from flywheel.bench.exchange import export_round, read_round
+from flywheel.bench.exchange import export_round, import_round, read_round
 from flywheel.bench.fixed import fixed_round
 from flywheel.bench.portable import sha256
 from flywheel.workspace import Workspace
 from tests.flywheel.bench.farmless import Skipping, farm, write_suite  # noqa: F401
+from tests.flywheel.failures import stored
 
 
 @pytest.fixture
@@ -47,6 +48,14 @@ def test_a_round_is_imported_only_on_trust_and_runs_without_its_task_files(expor
         )
     assert (result.hash, result.trials, result.success.value) == (hash_, 3, 1)
     assert hash_[:16] in flywheel("bench", "list") and "Text Ada Stone" in flywheel("bench", "show")
+
+
+def test_an_import_says_which_of_its_tasks_were_trained_on_here(exported, caplog):
+    with Workspace() as workspace:
+        stored(workspace, "same-words", instruction="turn on do not disturb.")
+        stored(workspace, "not-for-training", split="held_out", instruction="Text Ada Stone: hello")
+        import_round(workspace, exported[0], trust=exported[1])
+    assert "1 of the 3 tasks of suite have training episodes here already, such as same-words" in caplog.text
 
 
 def test_an_import_never_joins_a_benchmark_made_here(exported, flywheel, tmp_path):

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from anomaly_taxonomy.chat import Completion
 from anomaly_taxonomy.judges.panel import Panel
 from anomaly_taxonomy.stand_ins import Advised
 from device_farm.drivers.ios import IosPhone
@@ -19,8 +20,9 @@ from device_farm.tasks.checks import Check
 from device_farm.tasks.files import load_templates
 from device_farm.tasks.task import Move, Task
 from flywheel.bench.admission import DoNothing
-from flywheel.bench.harden.chain import joined, with_part
+from flywheel.bench.harden.chain import joined
 from flywheel.bench.harden.hardener import KINDS, Hardener
+from flywheel.bench.harden.parts import with_part
 from flywheel.bench.harden.words import places, withheld
 from tests.kit import EXAMPLE_TASKS, builtin
 
@@ -73,7 +75,7 @@ def load(tmp_path, text=MINE):
 
 
 def fresh(name, seed=0):
-    return next(HARDENER.fresh(builtin()[name], random.Random(seed)))
+    return next(HARDENER.supply.fresh(builtin()[name], random.Random(seed)))
 
 
 def harder(task, *kinds, hardener=HARDENER):
@@ -91,7 +93,7 @@ def verdict(task, moves=None, policy=None):
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "proposed"])
 def test_every_kind_gives_tasks_that_can_be_passed_and_not_by_doing_nothing(kind):
     rng, templates = random.Random(1), builtin().values()
-    bases = (task for template in templates for task in islice(HARDENER.fresh(template, rng), 1))
+    bases = (task for template in templates for task in islice(HARDENER.supply.fresh(template, rng), 1))
     made = list(islice((one for task in bases for one in islice(HARDENER.harder(task, rng, [kind]), 1)), 5))
     # The taxonomy does not know every wording that is kept from training.
     tasks = [task for task in made if not any(plan.unseen for plan in task.plans)]
@@ -106,7 +108,7 @@ def test_every_kind_gives_tasks_that_can_be_passed_and_not_by_doing_nothing(kind
 def test_the_example_file_can_be_hardened(kind):
     templates = load_templates([EXAMPLE_TASKS])
     hardener = Hardener(templates)
-    task = harder(next(hardener.fresh(templates[0], random.Random(0))), kind, hardener=hardener)
+    task = harder(next(hardener.supply.fresh(templates[0], random.Random(0))), kind, hardener=hardener)
     assert verdict(task).outcome == "pass"
 
 
@@ -277,7 +279,7 @@ class Model:
     def complete(self, messages, **_):
         differences = ["it asks for more"] * ("also" in messages[-1]["content"])
         said = {"requests": self.wordings, "differences": differences, "same": True, "number": 3}
-        return SimpleNamespace(text=json.dumps(said | {"setup": "reboot"}), whole=True)
+        return Completion(json.dumps(said | {"setup": "reboot"}), whole=True)
 
 
 def proposals(task, *wordings):
@@ -302,7 +304,7 @@ def test_a_model_gives_only_words_and_only_those_that_keep_the_meaning():
 
 def test_a_proposal_that_is_a_training_instruction_is_dropped():
     create = builtin()["music.new_playlist"]
-    tasks = HARDENER.fresh(builtin()["music.play"], random.Random(0))
+    tasks = HARDENER.supply.fresh(builtin()["music.play"], random.Random(0))
     task = next(task for task in tasks if create.split(create.index_of(task.params)) == "train")
     assert not proposals(task, "Create a playlist named {adjective} {noun}".format(**task.params))
 
@@ -341,3 +343,11 @@ def test_what_a_part_allows_is_not_allowed_in_another_parts_app():
     assert "would delete" in verdict(joined([bold, careful])).veto
     started = harder(deleting, "another_app")
     assert [started.allowed_in(app) for app in started.needs] == [("delete",), ()]
+
+
+def test_parts_that_the_guard_cannot_tell_apart_are_chained_only_if_they_allow_the_same():
+    deleting, creating, timer = fresh("notes.delete"), fresh("notes.create", 5), fresh("clock.timer")
+    assert with_part([creating], deleting) is None
+    assert with_part([creating.model_copy(update={"allow": deleting.allow})], deleting)
+    assert with_part([timer], deleting)
+    assert with_part([timer], deleting.model_copy(update={"roams": True})) is None

@@ -1,6 +1,6 @@
 """Quotas, and how one round leads to the next. Admission and the trials are stood in for."""
 
-from collections import Counter
+from collections import Counter, namedtuple
 from dataclasses import replace
 
 import pytest
@@ -8,7 +8,7 @@ import pytest
 from device_farm.tasks.files import load_templates
 from flywheel.bench.admission import Admission
 from flywheel.bench.axes import cell_of
-from flywheel.bench.drafting import Supply, draft
+from flywheel.bench.drafting import draft
 from flywheel.bench.evolve import is_mastery, learn, mastered, spanning
 from flywheel.bench.harden.hardener import Hardener
 from flywheel.bench.quotas import apportion, tally, toward_weak_cells
@@ -16,11 +16,13 @@ from flywheel.bench.rounds import instances_in
 from flywheel.bench.settings import BenchSettings
 from flywheel.bench.trials import Trial
 
+Supply = namedtuple("Supply", "hardener held_back")
+
 
 @pytest.fixture(scope="module")
 def supply():
     templates = load_templates(["builtin"])
-    return Supply(templates, {t.id for t in templates if "advanced" in t.spec.tags}, Hardener(templates))
+    return Supply(Hardener(templates), {t.id for t in templates if "advanced" in t.spec.tags})
 
 
 class Gate:
@@ -34,7 +36,7 @@ class Gate:
 
 @pytest.fixture(scope="module")
 def first(supply):
-    return draft("b", [], None, supply, BenchSettings(size=50), Gate())
+    return draft("b", [], None, *supply, BenchSettings(size=50), Gate())
 
 
 def tasks_of(round_):
@@ -59,22 +61,24 @@ def test_a_round_meets_vbenchs_shares_on_all_three_axes_at_once(first):
 
 def test_a_quota_that_cannot_be_filled_is_named_and_the_others_hold(supply):
     settings = BenchSettings(size=10, quotas={"scenario": {"notes": 4, "banking": 1}})
-    few = [t for t in supply.templates if t.id.startswith(("notes.", "messages.send"))]
-    round_ = draft("b", [], None, Supply(few, (), Hardener(few)), settings, Gate())
+    few = [
+        t for t in supply.hardener.supply.templates.values() if t.id.startswith(("notes.", "messages.send"))
+    ]
+    round_ = draft("b", [], None, Hardener(few), (), settings, Gate())
     assert round_.shortfalls == ("scenario banking has 0 of 2 tasks",) and len(round_.entries) == 10
 
 
 def test_a_refused_task_is_replaced_and_hardly_any_is_tried_in_vain(supply, first):
     template = Counter(task.template for task in tasks_of(first)).most_common(1)[0][0]
     gate = Gate(lambda task: task.template == template)
-    round_ = draft("b", [], None, supply, BenchSettings(size=50), gate)
+    round_ = draft("b", [], None, *supply, BenchSettings(size=50), gate)
     assert template not in {task.template for task in tasks_of(round_)}
     assert tally(tasks_of(round_)) == round_.quotas
     assert 50 <= sum(task.template != template for task in gate.tried) <= 52
 
 
 def test_when_everything_is_refused_it_gives_up_soon_and_says_why(supply):
-    round_ = draft("b", [], None, supply, BenchSettings(size=5), gate := Gate(lambda task: True))
+    round_ = draft("b", [], None, *supply, BenchSettings(size=5), gate := Gate(lambda task: True))
     assert not round_.entries and "doing nothing passes it" in round_.shortfalls[-1]
     assert len(gate.tried) <= 15
 
@@ -82,7 +86,7 @@ def test_when_everything_is_refused_it_gives_up_soon_and_says_why(supply):
 def test_mastered_tasks_retire_for_harder_ones_and_quota_moves_to_the_weak_cell(supply, first):
     settings, gate = BenchSettings(size=50), Gate()
     trials = trials_of(first, lambda task: cell_of(task).complexity != "long")
-    second = draft("b", [first], learn([first], trials, settings, supply.held_back), supply, settings, gate)
+    second = draft("b", [first], learn([first], trials, settings, supply.held_back), *supply, settings, gate)
     old, new = ({entry.id: entry for entry in round_.entries} for round_ in (first, second))
     failed = {trial.task for trial in trials if not trial.passed}
     anchors = {name for name, entry in new.items() if entry.anchor}
@@ -134,6 +138,6 @@ def test_a_quota_moves_no_further_than_its_limit():
 def test_a_wording_that_keeps_being_refused_is_soon_drawn_no_more(supply, first):
     settings, trials = BenchSettings(size=50), trials_of(first, lambda task: True)
     gate = Gate(lambda task: any(plan.unseen and plan.cause == "system_overlay" for plan in task.plans))
-    second = draft("b", [first], learn([first], trials, settings, supply.held_back), supply, settings, gate)
+    second = draft("b", [first], learn([first], trials, settings, supply.held_back), *supply, settings, gate)
     assert any(map(gate.refuses, gate.tried))
     assert len(gate.tried) <= 52 and tally(tasks_of(second)) == second.quotas

@@ -47,7 +47,7 @@ def test_the_same_success_on_a_harder_round_is_more_ability_and_few_anchors_say_
 def test_perfect_and_zero_scores_are_finite():
     scale = fit_scale(Trial(model, str(n), model == "all") for model in ("all", "none") for n in range(30))
     assert -10 < scale.ability["none"].low < scale.ability["none"].high < 0 < scale.ability["all"].low
-    assert scale.ability["all"].high < 10 and scale.chance("all", "0") > 0.95
+    assert scale.ability["all"].high < 10 and scale.ability["all"].value - scale.difficulty["0"].value > 3
     assert fit_scale([Trial("m", "t", None)]).ability == {}
 
 

@@ -8,7 +8,7 @@ from anomaly_taxonomy.assess import Assessment, assess
 from anomaly_taxonomy.records import Verdict
 from flywheel.api import export_data, get_case, get_episode, review_queue, train_sft
 from flywheel.console import labelling
-from flywheel.review_queue import Claims
+from flywheel.console.claims import Claims
 from tests.flywheel.failures import corrections, stored, with_an_ad
 from tests.kit import play, task_of
 

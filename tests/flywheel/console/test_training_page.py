@@ -1,4 +1,5 @@
 import json
+import pkgutil
 import subprocess
 import sys
 from dataclasses import fields, replace
@@ -35,9 +36,9 @@ def metrics(workspace):
     return Metrics(MetricsSettings(), workspace.runs / "mine")
 
 
-def stored_job(workspace, log):
+def stored_job(workspace, log, command=("run", f"name={SCRIPT}")):
     (files := JobFiles(workspace.folder / "jobs" / "1")).folder.mkdir(parents=True)
-    files.write(Job(1, ["run", f"name={SCRIPT}"], ".", "ray", now(), "failed"))
+    files.write(Job(1, list(command), ".", "ray", now(), "failed"))
     files.log.write_bytes(log)
     return files
 
@@ -104,6 +105,22 @@ def test_a_run_is_checked_launched_followed_and_stopped(page, workspace, monkeyp
     assert job.command[:3] == ["run", "smoke", "name=mine"]
     assert job.exit_status == 130, "It left as after Ctrl-C, with its teardowns, and was not killed"
     assert workspace.episodes.keys("mine/turn-0/demonstrations")
+
+
+def test_the_dry_run_button_submits_a_dry_run(page, workspace, monkeypatch):
+    def in_this_process(workspace, function, *arguments):
+        return pkgutil.resolve_name(function)(workspace, *arguments)
+
+    def submit(workspace, command):
+        stored_job(workspace, b"", command)
+        return list_jobs(workspace)[0]
+
+    monkeypatch.setattr("flywheel.console.launching.apart", in_this_process)
+    monkeypatch.setattr("flywheel.launch.submit_job", submit)
+    page.goto("/training")
+    page.get_by_label("Preset").select_option("smoke")
+    page.get_by_role("button", name="Dry run").click()
+    expect(page.locator("#job-state code")).to_have_text("flywheel run --dry-run smoke", timeout=60_000)
 
 
 def test_a_terminals_run_has_live_curves_and_can_be_promoted_and_rolled_back(page, workspace, metrics):
