@@ -34,7 +34,7 @@ class ModelSize:
     def training_bytes(self, settings: ModelSettings, shards: int, tokens: int, reply_tokens: int) -> float:
         """One worker's tensors, with so many tokens in a forward pass."""
         number, layer = _number_bytes(settings), self._layer_bytes(settings)
-        kept = self.layers * layer
+        kept: float = self.layers * layer
         if settings.gradient_checkpointing:
             # Each layer's input, and one layer with its gradients.
             kept = self.layers * self.width * (number if settings.lora else 4) + 1.5 * layer
