@@ -77,7 +77,9 @@ def _readings(words: Words, place: Place, before: Deed | None) -> Iterator[_Read
             if (row := _left_over(words, place, name | asking)) is not None:
                 yield _Reading(Deed("read", choice), row)
             continue
-        if verbs := words.say("open", among=words.all - name):
+        # An app's settings are not the app.
+        elsewhere = words.say("settings") - words.find(name for one in place.way for name in one.names)
+        if not elsewhere and (verbs := words.say("open", among=words.all - name)):
             verbs |= words.say("page", among=words.all - name)
             if (row := _left_over(words, place, name | verbs)) is not None:
                 yield _Reading(None, row)
@@ -113,7 +115,9 @@ def _meant(
     if element.kind == "choice":
         return (Deed("on", element), verbs) if (verbs := _setting(words, place, rest)) else None
     # 打开蓝牙设置 asks for a page, where 打开蓝牙 asks for the switch.
-    if element.kind != "switch" or (words.say("open", among=rest) and words.say("page", among=rest)):
+    if element.kind != "switch" or (
+        words.say("open", among=rest) and words.say("page", "settings", among=rest)
+    ):
         return None
     verbs = words.say("on", "off", among=rest)
     if state := asked_state(words, rest):

@@ -48,7 +48,12 @@ def _score(words: Words, place: Place, asks: bool) -> float:
     for one in place.way:
         for name in one.names:
             weigh(name, makes=one is place and not asks)
-    own = [e for e in place.screen.elements if e.fixed and (e.kind != "field" if asks else not e.leads_to)]
+    mapped = place.app_map.by_id
+    own = [
+        e
+        for e in place.screen.elements
+        if e.fixed and (e.kind != "field" if asks else e.leads_to not in mapped)
+    ]
     for element in sorted(own, key=_is_common):
         if weights or not _is_common(element):
             for name in (element.label, *element.aliases):

@@ -8,7 +8,8 @@ filler: [the, a, an, my, me, this, in, of, for, to, at, under, please, now, agai
 "off": [turn off, switch off, disable, deactivate, "off", 关闭, 关掉, 关上, 停用, 禁用, 关]
 set: [turn, set, change, make, choose, select, pick, use, 设置为, 设置成, 设为, 设成, 改为, 改成, 调为, 调成, 调到, 换成, 切换到, 选择, 改, 设, 设置]
 open: [open, go to, show, take me to, navigate to, launch, 打开, 进入, 前往, 去]
-page: [page, screen, menu, settings, tab, 页面, 界面, 菜单, 设置]
+page: [page, screen, tab, 页面, 界面]
+settings: [settings, options, 设置]
 ask: [what, "what's", which, where, when is, who, is, are, how much, how many, whether, tell me, look up, check if,
       check whether, or, 是否, 是不是, 有没有, 多少, 什么, 哪, 吗, 是, 还是, 着, 查看, 查询, 告诉我]
 # With one of these, what is wanted depends on more than words can settle.
