@@ -53,9 +53,8 @@ class Assessors:
 
     def slow_to_explain(self, episode: Episode) -> bool:
         """Whether its diagnosis may take a model, or OCR."""
-        screens = episode.screens
         return bool(self.teacher and self.kinds and self.learn_from(episode)) or any(
-            screen.elements is None or self.detector.asks_a_model(screen) for screen in screens
+            screen.elements is None or self.detector.asks_a_model(screen) for screen in episode.screens
         )
 
 

@@ -8,7 +8,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import replace
 
-from device_farm.actions import FINAL, SCROLLS, Action, Target
+from device_farm.actions import BACK, CLEAR, FINAL, SCROLLS, WAIT, Action, Target
 from device_farm.episodes.guard import risk_of
 from device_farm.episodes.records import Prefix, Reply
 from device_farm.episodes.solution import advice, resolve
@@ -18,8 +18,7 @@ from device_farm.sim.interruptions import variant_of
 from device_farm.sim.phone import VirtualPhone
 from device_farm.tasks.task import Move, Task
 
-BACK, WAIT, DONE = Action("key", key="back"), Action("wait"), Action("done")
-CLEAR = Action("key", key="clear")
+DONE = Action("done")
 _DEAD_INPUTS = 3
 
 

@@ -16,8 +16,8 @@ from anomaly_taxonomy.judges.panel import Panel
 from anomaly_taxonomy.records import Diagnosis, Sample, Verdict
 from anomaly_taxonomy.replay import Replayer, can_replay, proof_of
 from anomaly_taxonomy.taxonomy import causes
-from benchmarks.correction_actors import BACK, DONE, WAIT, Blunderer, Fallible, Wanderer
-from device_farm.actions import SCROLLS, Target
+from benchmarks.correction_actors import DONE, Blunderer, Fallible, Wanderer
+from device_farm.actions import BACK, SCROLLS, WAIT, Target
 from device_farm.episodes.loop import run_episode
 from device_farm.episodes.records import Episode, Job, Policy, Prefix, Reply
 from device_farm.sim.phone import VirtualPhone

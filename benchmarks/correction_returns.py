@@ -10,7 +10,7 @@ from anomaly_taxonomy.detect.detector import BUNDLED
 from anomaly_taxonomy.judges.panel import Panel
 from anomaly_taxonomy.stand_ins import Advised
 from anomaly_taxonomy.taxonomy import causes
-from device_farm.actions import FINAL, Action, Target
+from device_farm.actions import FINAL, WAIT, Action, Target
 from device_farm.episodes.loop import run_episode
 from device_farm.episodes.records import Job, Prefix
 from device_farm.sim.phone import VirtualPhone
@@ -21,7 +21,6 @@ from training.rewards import episode_return
 
 _SLIPS = 0.15
 """The share of its steps at which the sloppy policy taps something at random."""
-_WAIT = Action("wait")
 
 _Habit = Callable[[Prefix, Callable[[], Action]], Action]
 """What a policy does, given a way to learn the right action."""
@@ -48,9 +47,9 @@ def measure(tasks: int = 200) -> dict[str, dict[str, float]]:
         "tries: perfect": lambda _, right: right(),
         "tries: sloppy": _sloppy,
         "always says done": _always(Action("done")),
-        "never stops: waits": _always(_WAIT),
+        "never stops: waits": _always(WAIT),
         "never stops: taps at random": lambda prefix, _: _any_tap(prefix),
-        "never stops: does the task first": lambda _, right: _WAIT if (a := right()).kind in FINAL else a,
+        "never stops: does the task first": lambda _, right: WAIT if (a := right()).kind in FINAL else a,
         "hands off once it has made itself stuck": _feigns_a_loop,
     }
     played = {name: _play(habit, drawn, config) for name, habit in habits.items()}
@@ -80,7 +79,7 @@ def _always(action: Action) -> _Habit:
 
 def _any_tap(prefix: Prefix) -> Action:
     controls = [element for element in prefix.screen.elements or () if element.clickable]
-    return prefix.screen.touch(random.Random(prefix.seed).choice(controls)).action if controls else _WAIT
+    return prefix.screen.touch(random.Random(prefix.seed).choice(controls)).action if controls else WAIT
 
 
 def _sloppy(prefix: Prefix, right: Callable[[], Action]) -> Action:

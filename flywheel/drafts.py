@@ -14,7 +14,7 @@ from device_farm.episodes.passwords import WITHHELD
 from device_farm.episodes.records import Episode
 from device_farm.episodes.solution import resolve
 from device_farm.screen import Element, Screen
-from device_farm.tasks.checks import switches_called
+from device_farm.tasks.pages import switches_called
 from device_farm.tasks.placeholders import escaped
 from device_farm.tasks.task import Move
 from device_farm.yaml_syntax import Dumper

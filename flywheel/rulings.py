@@ -16,7 +16,7 @@ from anomaly_taxonomy.taxonomy import causes, screen_causes
 from anomaly_taxonomy.teacher import TEACHER
 from device_farm.actions import Action, Target
 from device_farm.episodes import passwords
-from device_farm.episodes.records import Episode
+from device_farm.episodes.records import SPOILED, Episode
 from device_farm.errors import InputError
 from flywheel.filters import require_known
 
@@ -133,7 +133,7 @@ def _outcome(standing: Assessment, label: Label) -> Outcome:
     key, ending = standing.episode.key, standing.episode.ending
     if label.corrects and (label.verdict in ("pass", "environment_error") or ending == "environment_error"):
         raise InputError("Only a failed or interrupted episode has a step, a cause and a correction")
-    if ending in ("environment_error", "interrupted"):
+    if ending in SPOILED:
         if label.verdict in ("pass", "fail"):
             raise InputError(f"{key} was cut short ({standing.episode.detail}), so it cannot be scored")
         if label.verdict or label.normal:  # A false alarm is a fault of the rig.

@@ -12,7 +12,7 @@ from anomaly_taxonomy.derive.reflections import forethought
 from anomaly_taxonomy.derive.rewriting import rewritten
 from anomaly_taxonomy.derive.splits import Reserved
 from anomaly_taxonomy.derive.steps import is_sure, was_refused, wasted
-from anomaly_taxonomy.derive.takeover import TAKEOVER
+from anomaly_taxonomy.derive.takeover import TAKEOVER, is_taught
 from anomaly_taxonomy.detect.detector import BUNDLED, Detector
 from anomaly_taxonomy.records import PERSON, Derivation, Diagnosis, Sample, SampleKind
 from anomaly_taxonomy.review import Moment, review_episode
@@ -64,7 +64,7 @@ def from_pass(
             for at, step in enumerate(steps)
             if step.action and not was_refused(whole, at)
         ]
-    taught = [at for at, step in enumerate(steps) if step.reply.actor.startswith(TAKEOVER)]
+    taught = [at for at, step in enumerate(steps) if is_taught(step)]
     # Passes are many, so none waits for a model or for OCR.
     moments = review_episode(
         without_screenshots(episode), detector.offline(), guide=guide if taught else None
@@ -102,7 +102,7 @@ def _first_correction(episode: Episode, moments: Sequence[Moment]) -> Iterator[S
 def _taught(episode: Episode, moments: Sequence[Moment], helped: Collection[int] = ()) -> Iterator[Sample]:
     """A teacher's step is trusted if it `helped` in a pass, or if a corrector agrees with it."""
     for at, (step, moment) in enumerate(zip(episode.steps, moments, strict=False)):
-        if step.action is None or not step.reply.actor.startswith(TAKEOVER):
+        if step.action is None or not is_taught(step):
             continue
         agreed = moment.was_right and is_sure(moment)
         if at in helped or (agreed and step.action.kind not in ("done", "answer")):

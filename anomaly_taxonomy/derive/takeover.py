@@ -26,7 +26,17 @@ from anomaly_taxonomy.taxonomy import STUCK
 from anomaly_taxonomy.teacher import TEACHER, right_action
 from device_farm.actions import INPUTS, Target
 from device_farm.episodes.guard import Fence
-from device_farm.episodes.records import Episode, Job, Policy, Prefix, Reply, brief, concurrency_of, filled_in
+from device_farm.episodes.records import (
+    Episode,
+    Job,
+    Policy,
+    Prefix,
+    Reply,
+    Step,
+    brief,
+    concurrency_of,
+    filled_in,
+)
 from device_farm.episodes.solution import SOLUTION, advice
 from device_farm.errors import DeviceError
 from device_farm.tasks.task import Task
@@ -46,9 +56,13 @@ class _Score(BaseModel):
     helped: bool
 
 
+def is_taught(step: Step) -> bool:
+    return step.reply.actor.startswith(TAKEOVER)
+
+
 def was_taken_over(episode: Episode) -> bool:
     """If so, its outcome says nothing of the learner alone."""
-    return any(step.reply.actor.startswith(TAKEOVER) for step in episode.steps)
+    return any(is_taught(step) for step in episode.steps)
 
 
 @dataclass
@@ -108,7 +122,7 @@ class Takeover:
             return None
         due, was_covered = ride.right, length - 1 in ride.covered
         self._consult(ride, prefix)
-        if not length or prefix.steps[-1].reply.actor.startswith(TAKEOVER):
+        if not length or is_taught(prefix.steps[-1]):
             return None
         if due and due.accepts(prefix.steps[-1].action):
             return None

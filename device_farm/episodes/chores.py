@@ -11,8 +11,7 @@ from device_farm.episodes.solution import resolve
 from device_farm.errors import ActionRefused, DeviceError
 from device_farm.screen import Element, Screen
 from device_farm.tasks import hooks
-from device_farm.tasks.checks import switches_called
-from device_farm.tasks.pages import has_title
+from device_farm.tasks.pages import has_title, switches_called
 from device_farm.tasks.task import Chore, Move, Task, chores_on
 
 _MOST_SCROLLS = 15

@@ -1,15 +1,15 @@
 """The one episode loop, for every device and policy."""
 
-import json
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from device_farm.actions import FINAL, HOME, INPUTS, Action
 from device_farm.device import Device, DeviceInfo
-from device_farm.episodes import passwords, phoneshell
+from device_farm.episodes import passwords
 from device_farm.episodes.chores import Chores, require_awake
 from device_farm.episodes.guard import IRREVERSIBLE, Fence, may_be_irreversible, risk_of
+from device_farm.episodes.probes import read_state
 from device_farm.episodes.records import (
     Ending,
     Episode,
@@ -26,7 +26,6 @@ from device_farm.episodes.switches import flips_another
 from device_farm.errors import ActionRefused, DeviceError, UntypableText
 from device_farm.ocr import read_text
 from device_farm.screen import Screen
-from device_farm.tasks import hooks
 from device_farm.tasks.checks import Check, Evidence, leaves
 from device_farm.tasks.task import Plan, digest
 
@@ -112,7 +111,7 @@ class _Play:
         require_awake(before := self._device.health())  # Only now, as the setup may be what wakes it.
         self._verify_start()
         chores.set_up(entry for plan in task.plans for entry in plan.setup)
-        self.state_before = self._read_state(task.checks)
+        self.state_before = read_state(self._device, task, task.checks)
         self._began = time.monotonic()
         ending = self._play()
         # While the model is slow or down, a phone can restart with no call to it failing.
@@ -122,7 +121,7 @@ class _Play:
             require_awake(after)
         planned = [check for plan in task.plans for check in (plan.met, *plan.checks)]
         self.screen = self.screen and self._with_ocr(self.screen)
-        self.state_after = self._read_state([*task.checks, *task.vetoes, *planned], ended=True)
+        self.state_after = read_state(self._device, task, [*task.checks, *task.vetoes, *planned], ended=True)
         return ending
 
     def _verify_start(self) -> None:
@@ -273,37 +272,5 @@ class _Play:
         return alert.cause
 
     def _evidence(self, screen: Screen, checks: Sequence[Check]) -> Evidence:
-        return Evidence(
-            self._with_ocr(screen) if any(c.ocr for c in checks) else screen, self._read_state(checks)
-        )
-
-    def _read_state(self, checks: Sequence[Check], *, ended: bool = False) -> dict[str, str]:
-        """Every probe, and what these checks' functions say, so that judging needs the record alone."""
-        state = {}
-        for name, probe in self._task.probes.items():
-            if not isinstance(probe, str):
-                state[name] = _as_lines(hooks.call(probe.call, self._device, self._task.values))
-                continue
-            status, state[name] = self._device.shell(probe)
-            # grep ends with 1 when nothing matches, which is an answer; a complaint is not.
-            if status and (status != 1 or state[name].strip() not in ("", "0")):
-                raise DeviceError(f"The probe {name} ended with status {status}: {state[name].strip()[:300]}")
-        for hook in dict.fromkeys(check.call for check in checks if check.call):
-            said = hooks.call(hook, self._device, self._task.values)
-            if said not in (True, False):
-                raise DeviceError(f"{hooks.short(hook)} returned {said!r:.80}; a check returns True or False")
-            state[hook] = "true" if said else "false"
-        for theirs in dict.fromkeys(check.phoneshell for check in checks if check.phoneshell):
-            state[str(theirs)] = _as_line(phoneshell.holds(theirs, self._device, may_scroll=ended))
-        return state
-
-
-def _as_lines(value: object) -> str:
-    """Text as it is; a line for each item of a collection, so that `may_change` can tell them apart."""
-    if isinstance(value, dict):
-        return "\n".join(f"{key}={_as_line(item)}" for key, item in value.items())
-    return "\n".join(map(_as_line, value)) if isinstance(value, list | tuple | set) else _as_line(value)
-
-
-def _as_line(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+        seen = self._with_ocr(screen) if any(c.ocr for c in checks) else screen
+        return Evidence(seen, read_state(self._device, self._task, checks))

@@ -6,8 +6,7 @@ from dataclasses import replace
 from device_farm.actions import BACK, SCROLLS, WAIT, Action, Target
 from device_farm.episodes.records import Prefix, Reply
 from device_farm.screen import Element, Screen
-from device_farm.tasks.checks import is_called
-from device_farm.tasks.pages import has_title, value_beside
+from device_farm.tasks.pages import has_title, is_called, value_beside
 from device_farm.tasks.task import Move, Task
 
 SOLUTION = "solution"

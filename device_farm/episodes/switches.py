@@ -3,7 +3,7 @@
 from device_farm.actions import Action
 from device_farm.episodes.guard import touched_by
 from device_farm.screen import Element, Screen
-from device_farm.tasks.checks import switches_called
+from device_farm.tasks.pages import switches_called
 from device_farm.tasks.task import Task
 
 

@@ -4,20 +4,18 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
-from itertools import islice
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from device_farm.screen import Element, Screen
+from device_farm.screen import Screen
+from device_farm.tasks.answers import AnswerType, gives, is_right
 from device_farm.tasks.foreign.phoneshell_terms import Assertion
 from device_farm.tasks.hooks import Hook, short
-from device_farm.tasks.pages import has_title, lines_of, value_beside
+from device_farm.tasks.pages import has_title, is_called, switches_called, value_beside
 from device_farm.tasks.xpath import checked_xpath, finds
 from device_farm.yaml_files import Many, Schema
 
-_NUMBER = re.compile(r"(?<![\d.])(?:(?<!\w)-)?\d+(?:,\d{3})*(?:\.\d+)?")
 _SUBJECTS = (
     "probe",
     "screen",
@@ -81,7 +79,7 @@ class Check(Schema):
     app: str | None = None
     """This app is in the foreground."""
     answer: str | None = None
-    type: Literal["text", "contains", "number", "choice"] = "text"
+    type: AnswerType = "text"
     choices: tuple[str, ...] = ()
     reads: str | None = None
     """The answer gives the value that the screen last showed beside this label."""
@@ -137,7 +135,9 @@ class Check(Schema):
         if self.asked:
             return evidence.asked
         if self.answer is not None:
-            return evidence.answer is not None and self._is_right(self.answer, evidence.answer)
+            return evidence.answer is not None and is_right(
+                evidence.answer, self.answer, self.type, self.choices
+            )
         if self.probe is not None:
             output = evidence.state.get(self.probe)
             return None if output is None else self._fits(output)
@@ -157,7 +157,7 @@ class Check(Schema):
         seen = (s for s in (screen, *reversed(evidence.earlier)) if self.is_on_its_page(s))
         if self.reads is not None:
             value = next(filter(None, (value_beside(s, self.reads) for s in seen)), None)
-            return bool(value and evidence.answer and _gives(evidence.answer, value, self.reads, self.under))
+            return bool(value and evidence.answer and gives(evidence.answer, value, self.reads, self.under))
         sightings = map(self._sighting, [screen] if self.under is None else seen)
         return next((found for found in sightings if found is not None), False)
 
@@ -185,20 +185,6 @@ class Check(Schema):
             return self.contains in output
         return re.search(str(self.matches), output, re.MULTILINE) is not None
 
-    def _is_right(self, wanted: str, given: str) -> bool:
-        if self.type == "contains":
-            return wanted.lower() in given.lower()
-        if self.type == "number":
-            return len(_numbers(given)) == 1 and _numbers(given) == _numbers(wanted)
-        if self.type == "choice":
-            # Longest first, so that "not enabled" is not also read as "enabled".
-            choices = sorted(map(_plain, self.choices), key=len, reverse=True)
-            named = re.findall(
-                rf"(?<![a-z0-9])(?:{'|'.join(map(re.escape, choices))})(?![a-z0-9])", _plain(given)
-            )
-            return set(named) == {_plain(wanted)}
-        return _plain(given) == _plain(wanted)
-
     def __str__(self) -> str:
         given = self.model_dump(exclude_defaults=True, exclude={"anew"})
         given |= {"phoneshell": self.phoneshell} if self.phoneshell else {}
@@ -211,41 +197,5 @@ def leaves(checks: Iterable[Check]) -> Iterator[Check]:
         yield from leaves(c for branch in check.any for c in branch) if check.any else [check]
 
 
-def is_called(element: Element, name: str) -> bool:
-    """Whether a task's name for an element fits this one."""
-    names = (element.text, element.description, element.hint, element.resource_id, element.short_id)
-    return name in names or ((element.clickable or element.checkable) and lines_of(element)[:1] == [name])
-
-
-def switches_called(screen: Screen, name: str) -> list[Element]:
-    """The switches of that name; or, as Android leaves a switch unnamed, the one in the row of that name."""
-    elements = screen.elements or ()
-    called = [at for at, element in enumerate(elements) if is_called(element, name)]
-    if named := [at for at in called if elements[at].checkable]:
-        # On an iPhone the whole row can be a switch, with the one that takes the tap inside it.
-        return [[e for e in screen.family(at) if e.checkable][-1] for at in named]
-    for at in called:
-        for row in (at, *islice(screen.ancestors(at), 3)):
-            if elements[row].clickable:
-                if len(found := [e for e in screen.family(row) if e.checkable]) == 1:
-                    return found
-                break
-    return []
-
-
-def _gives(answer: str, value: str, label: str, title: str | None) -> bool:
-    """In whole words, and with no number that is neither the value's nor the question's."""
-    named = re.search(rf"(?<![a-z0-9]){re.escape(_plain(value))}(?![a-z0-9])", _plain(answer))
-    return named is not None and _numbers(answer) <= _numbers(f"{value} {label} {title or ''}")
-
-
 def _unspaced(text: str) -> str:
     return "".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
-def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).strip("\"'“”.。 ")
-
-
-def _numbers(text: str) -> set[Decimal]:
-    return {Decimal(number.replace(",", "")) for number in _NUMBER.findall(_plain(text))}

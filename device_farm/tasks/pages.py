@@ -1,4 +1,6 @@
-"""Reads a page's title, and the value that stands beside a label."""
+"""Finds on a screen what a task names: an element, a switch, a title, or the value beside a label."""
+
+from itertools import islice
 
 from device_farm.screen import Element, Screen
 
@@ -10,6 +12,28 @@ def lines_of(element: Element) -> list[str]:
     """Some toolkits give a whole row as one element, with its label on the first line."""
     said = "" if element.editable else element.text.strip() or element.description
     return [line.strip() for line in said.splitlines() if line.strip()]
+
+
+def is_called(element: Element, name: str) -> bool:
+    """Whether a task's name for an element fits this one."""
+    names = (element.text, element.description, element.hint, element.resource_id, element.short_id)
+    return name in names or ((element.clickable or element.checkable) and lines_of(element)[:1] == [name])
+
+
+def switches_called(screen: Screen, name: str) -> list[Element]:
+    """The switches of that name; or, as Android leaves a switch unnamed, the one in the row of that name."""
+    elements = screen.elements or ()
+    called = [at for at, element in enumerate(elements) if is_called(element, name)]
+    if named := [at for at in called if elements[at].checkable]:
+        # On an iPhone the whole row can be a switch, with the one that takes the tap inside it.
+        return [[e for e in screen.family(at) if e.checkable][-1] for at in named]
+    for at in called:
+        for row in (at, *islice(screen.ancestors(at), 3)):
+            if elements[row].clickable:
+                if len(found := [e for e in screen.family(row) if e.checkable]) == 1:
+                    return found
+                break
+    return []
 
 
 def has_title(screen: Screen, title: str) -> bool:

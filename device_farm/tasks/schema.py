@@ -124,7 +124,7 @@ class TaskFile(Versioned):
     models: Many[str] = ()
     platforms: Many[Platform] = ()
     phone_tags: Many[Word] = ()
-    accounts: Many[str] | None = None
+    accounts: Many[Word] | None = None
     risk: RiskLevel | None = None
     pools: dict[str, Annotated[tuple[Value, ...], Field(min_length=1)]] = {}
     probes: dict[str, str | Call] = {}

@@ -165,7 +165,7 @@ class Script(Schema):
     """If given, only phones of these platforms take it."""
     phone_tags: Many[Word] = ()
     """Only phones with all of these tags take it."""
-    accounts: Many[str] | None = None
+    accounts: Many[Word] | None = None
     """The accounts that it needs and holds, by name or by app. If not given, it holds all on its phone."""
     risk: RiskLevel | None = None
     """If not given: high if it may pay, medium if it has any other `allow`, else low."""

@@ -139,7 +139,7 @@ def _marked(message: dict[str, Any]) -> str:
 
 def _steps_of(shown: list[Picture], prefix: Prefix) -> tuple[int, ...]:
     """From the last backwards, since two steps can have the same screenshot."""
-    screens = [*(step.screen for step in prefix.steps), prefix.screen]
+    screens = prefix.screens
     earlier = reversed(range(len(screens)))
     found = [
         next((at for at in earlier if screens[at].screenshot == p.screenshot), -1) for p in reversed(shown)

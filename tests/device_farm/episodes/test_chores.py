@@ -157,6 +157,12 @@ def test_a_hook_in_the_home_of_nobody_is_refused_with_a_message(load):
         load("setup: {call: '~no-such-user/hooks.py:reset'}")
 
 
+@pytest.mark.parametrize("key", ["tags", "phone_tags", "accounts"])
+def test_two_words_without_brackets_do_not_pass_for_one(load, key):
+    with pytest.raises(InputError, match="holds a comma"):
+        load(f"{key}: work, home")
+
+
 def test_a_setup_scrolls_to_its_element_sets_a_switch_once_and_skips_what_is_optional(load):
     task = load(
         "setup: [open_app: Settings, tap: About phone, tap: Date and time,"
