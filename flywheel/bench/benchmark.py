@@ -2,12 +2,12 @@
 
 import logging
 from functools import partial
-from pathlib import Path
 
 from anomaly_taxonomy.assess import Assessment
 from anomaly_taxonomy.chat import Chat
 from device_farm.tasks.files import is_builtin
 from device_farm.tasks.task import digest
+from device_farm.user_files import user_path
 from flywheel.actors import WhenAsked
 from flywheel.bench.admission import admit
 from flywheel.bench.drafting import draft
@@ -37,9 +37,7 @@ def sitting_of(workspace: Workspace, config: Config, round_: Round, taker: Taker
 
 
 def task_files(config: Config) -> list[str]:
-    return [
-        file if is_builtin(file) else str(Path(file).expanduser().resolve()) for file in config.tasks.files
-    ]
+    return [file if is_builtin(file) else str(user_path(file).resolve()) for file in config.tasks.files]
 
 
 def scope_of(name: str) -> str:
