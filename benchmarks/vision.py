@@ -210,7 +210,7 @@ class _Guide:
         now = review(self._task, prefix)[-1]
         if now.right:
             self.met[now.finding.cause if now.finding else _NORMAL].append((prefix, now.right.action))
-        return [Reply("guide", "", now.right and now.right.action)]
+        return [Reply("guide", "", now.right.action if now.right else None)]
 
 
 def _blanked(questions: Sequence[_Question]) -> list[_Question]:
