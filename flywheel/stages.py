@@ -10,7 +10,6 @@ from typing import Self
 
 from anomaly_taxonomy.chat import Chat
 from anomaly_taxonomy.curation import balanced
-from anomaly_taxonomy.derive.splits import Reserved
 from anomaly_taxonomy.records import Sample
 from anomaly_taxonomy.taxonomy import causes
 from device_farm.actions import Action
@@ -25,15 +24,12 @@ from flywheel.checkpoints import remember
 from flywheel.config import Config
 from flywheel.fingerprint import apart_from_memory
 from flywheel.lineage import Portion, StageName
-from flywheel.maps.apps import with_known_tasks
 from flywheel.progress import Progress
 from flywheel.samples import Samples
-from flywheel.suites import Suites
 from flywheel.workspace import Workspace
 from training.data.examples import mix
 from training.data.pretraining import draw_exercises
 from training.data.reasoning import Reasoner
-from training.data.renaming import renamed
 from training.dialects.known import load_dialect
 from training.metrics import Metrics
 from training.policies.folders import plain_name
@@ -136,12 +132,7 @@ class Stages:
                 )
                 self._ask_ahead(reasoner, stage, drawn)
                 teacher = reasoner.reasoning
-            examples = self._samples.examples(drawn, teacher)
-            if settings.renaming and self.dialect.name == "elements" and not teacher:
-                suites = Suites(with_known_tasks(self.workspace, self.config))
-                barred = Reserved(suites.templates, self.workspace.benches.reserved(), suites.held_back)
-                examples = [*renamed([e.load() for e in examples], settings.renaming, stage.seed, barred)]
-            train_sft(stage, examples, settings)
+            train_sft(stage, self._samples.examples(drawn, teacher), settings)
         return self.finished(out)
 
     def step_rl(self, start: Path, out: Path) -> Path:

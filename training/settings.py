@@ -130,8 +130,6 @@ class SftSettings(SupervisedSettings):
         "imported": 0.25,
     }
     """The weight of each kind of sample. The kinds that exist make up for any that do not."""
-    renaming: float = Field(0, ge=0, le=1)
-    """The share of samples whose labels get other names, which teaches reading. For `elements` only."""
 
 
 class StepRlSettings(Schema):

@@ -15,7 +15,7 @@ from flywheel.maps.records import AppMap, MapElement
 
 Entry = dict[str, Any]
 
-_STARTS = 4
+_STARTS = 2
 """Pages to start on, beside the launcher and the first page."""
 _SPARE_STEPS = 6
 
@@ -49,7 +49,8 @@ class _Writer:
         alike: dict[object, list[Place]] = {}
         for place in self._places.all:
             alike.setdefault(self._build(place), []).append(place)
-        templates = [template for places in alike.values() for template in self._templates(places)]
+        made = (template for places in alike.values() for template in self._templates(places))
+        templates = [{key: value for key, value in one.items() if value not in ({}, 1)} for one in made]
         return {
             "apps": {self._map.app: self._map.package},
             "needs": [self._app],
@@ -87,6 +88,8 @@ class _Writer:
         if switches := self._places.switches(place):
             template = self._template("switch", places, switches, [{"tap": "{name}"}])
             there, switch = self._way(places), {"switch": "{name}", **under}
+            # A switch is held out by its direction, which a page or a value has not.
+            template["extras"] = {"start": template["params"].pop("start")}
             template["params"]["turn"] = self._turns()
             yield template | {
                 "setup": [*there, switch | {"to": "{turn.from}"}, {"stop_app": self._app}, *_START],
@@ -117,21 +120,21 @@ class _Writer:
         params = {"row": [p.title for p in places] if places[1:] else [], "name": [e.label for e in elements]}
         # A phone that lacks the row fails in the setup, and so is not scored.
         there = [opening, *taps, {"stop_app": self._app}] * place.is_content
-        template = {
+        return {
             "id": self._id(kind, places),
             "instruction": [self._say(wording, places) for wording in getattr(self._words, kind)],
             "tags": [kind, *["content"] * place.is_content],
-            "params": {name: values for name, values in params.items() if values},
+            "params": {name: values for name, values in params.items() if values}
+            | {"start": self._starts(place)},
             # Else one lone switch would get as much practice as all the rows of a list.
             "weight": len(places) * max(1, len(elements)) * (2 if kind == "switch" else 1),
-            "extras": {"start": self._starts(place)},
+            "extras": {},
             "setup": [*there, *_START],
             "checks": list(checks),
             "may_flip": [],
             "solution": solution,
             "max_steps": len(solution) + 2 * scrolls + _SPARE_STEPS,
         }
-        return {key: value for key, value in template.items() if value not in ({}, 1)}
 
     def _way(self, places: Sequence[Place]) -> list[Entry]:
         labels = _with_row([escaped(element.label) for element in places[0].path], places)
