@@ -38,6 +38,10 @@ def test_all_that_it_held_is_there(kept):
     assert named and all(path.is_file() for path in named)
 
 
+def test_its_benchmark_finds_the_task_files_that_moved_with_it(kept):
+    assert kept.benches.settings(RUN)["tasks"]["files"] == [str(kept.folder / "tasks/settings.yaml")]
+
+
 def test_its_exports_are_read(kept, tmp_path):
     labels = api.import_labels(kept, "exports/labels.csv")
     assert labels.unchanged and not (labels.by_people or labels.by_models or labels.outdated)
