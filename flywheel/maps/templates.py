@@ -15,7 +15,7 @@ from flywheel.maps.records import AppMap, MapElement
 
 Entry = dict[str, Any]
 
-_STARTS = 2
+_STARTS = 4
 """Pages to start on, beside the launcher and the first page."""
 _SPARE_STEPS = 6
 
@@ -88,8 +88,6 @@ class _Writer:
         if switches := self._places.switches(place):
             template = self._template("switch", places, switches, [{"tap": "{name}"}])
             there, switch = self._way(places), {"switch": "{name}", **under}
-            # A switch is held out by its direction, which a page or a value has not.
-            template["extras"] = {"start": template["params"].pop("start")}
             template["params"]["turn"] = self._turns()
             yield template | {
                 "setup": [*there, switch | {"to": "{turn.from}"}, {"stop_app": self._app}, *_START],
@@ -124,11 +122,10 @@ class _Writer:
             "id": self._id(kind, places),
             "instruction": [self._say(wording, places) for wording in getattr(self._words, kind)],
             "tags": [kind, *["content"] * place.is_content],
-            "params": {name: values for name, values in params.items() if values}
-            | {"start": self._starts(place)},
+            "params": {name: values for name, values in params.items() if values},
             # Else one lone switch would get as much practice as all the rows of a list.
             "weight": len(places) * max(1, len(elements)) * (2 if kind == "switch" else 1),
-            "extras": {},
+            "extras": {"start": self._starts(place)},
             "setup": [*there, *_START],
             "checks": list(checks),
             "may_flip": [],

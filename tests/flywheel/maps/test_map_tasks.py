@@ -55,7 +55,7 @@ def written(app_map, path):
 def instance(template, **params):
     if turn := params.get("turn"):
         params["turn"] = next(way for way in template.params["turn"] if way["to"] == turn)
-    task = template.task(template.index_of(params | FROM_THE_LAUNCHER), given=FROM_THE_LAUNCHER)
+    task = template.task(template.index_of(params), given=FROM_THE_LAUNCHER)
     return task.model_copy(update={"split": "train"})
 
 
