@@ -166,12 +166,12 @@ def test_killed_node_is_noticed_and_spoils_no_output(cluster, command):
     node = cluster.add_node()
     member = command(cluster.address, environment=cluster.environment)
     assert member.said()["node"] == cluster.head.id
-    assert [m.id for m in head.members(cluster.address)] == [cluster.head.id, node.id]
+    assert [m.id for m in head.peers(cluster.address)] == [cluster.head.id, node.id]
     processes = family(node.keeper)
     assert listening_addresses(processes) == {"127.0.0.1"}
     node.kill()
     assert not living(processes)
-    eventually(lambda: len(head.members(cluster.address)) == 1)
+    eventually(lambda: len(head.peers(cluster.address)) == 1)
     member.ask()
     member.finish()
 
@@ -179,19 +179,19 @@ def test_killed_node_is_noticed_and_spoils_no_output(cluster, command):
 def test_other_version_is_named(cluster, monkeypatch):
     monkeypatch.setattr("ray._private.utils.compute_version_info", lambda: ("2.1.0", "3.99.0"))
     with pytest.raises(InputError, match=r"this is Ray 2\.1\.0 on Python 3\.99\.0\. Install the same"):
-        head.members(cluster.address)
+        head.peers(cluster.address)
 
 
 def test_closed_port_is_named():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="No cluster answers at"):
-            head.members(f"127.0.0.1:{closed.getsockname()[1]}")
+            head.peers(f"127.0.0.1:{closed.getsockname()[1]}")
 
 
 def test_port_of_another_server_is_named(cluster):
     with pytest.raises(InputError, match="does not answer as a cluster's head"):
-        head.members(cluster.head.agent_url.removeprefix("http://"))
+        head.peers(cluster.head.agent_url.removeprefix("http://"))
 
 
 @pytest.mark.parametrize("address", ["ray://127.0.0.1:1", "127.0.0.1:", "127.0.0.1:99999", "a b", ":6379"])
