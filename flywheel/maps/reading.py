@@ -149,7 +149,10 @@ class _Reader:
             holder, (_, top, _, bottom) = self._list_of(at), self._all[at].bounds
             if holder is not None and at in self._controls and self._all[holder].scrollable:
                 at_edge = top <= self._all[holder].bounds[1] or bottom >= self._all[holder].bounds[3]
-                if at_edge and self._height(at) < _CUT * usual[holder]:
+                is_bare = self._width(at) > _WIDE and not any(
+                    self._all[i].editable or _words(self._all[i]) for i in self._parts[at]
+                )
+                if at_edge and (is_bare or self._height(at) < _CUT * usual[holder]):
                     continue
             yield at
 
@@ -175,7 +178,7 @@ class _Reader:
         left, top, right, bottom = self._screen.box(touched)
         x, y = (left + right) / 2, (top + bottom) / 2
         in_corner = kind == "button" and x < 0.15 and y < _BAR and not self._floats
-        name = label or next((e.short_id for e in parts if e.short_id), "") or _place(x, y)
+        name = label or next((e.short_id for e in parts if e.short_id), "") or _place(kind, x, y)
         # An iPhone's is labelled with the title of the page before.
         is_up = says("up", label or " ".join(id_words(name))) or (
             in_corner and left == 0 and "XCUI" in element.role
@@ -280,6 +283,6 @@ def _state(checked: bool) -> str:
     return "on" if checked else "off"
 
 
-def _place(x: float, y: float) -> str:
+def _place(kind: ElementKind, x: float, y: float) -> str:
     down = "top" if y < _BAR else "bottom" if y > _FOOT else "middle"
-    return f"icon at {down} {'left' if x < 0.2 else 'right' if x > 0.8 else 'centre'}"
+    return f"{'field' if kind == 'field' else 'icon'} at {down} {'left' if x < 0.2 else 'right' if x > 0.8 else 'centre'}"

@@ -29,6 +29,9 @@ avoid:
     - (turn (on|off)|switch|toggle|enable|disable|(de)?activate|(dis)?connect|select|sort|swap)\b
     - 重置|还原|清[除空]|放弃|忽略|撤[销回]|解[除绑散]|格式化|隐藏$|移[动至到]$|标[记为]|不感兴趣|归档|拉黑|屏蔽|静音$|举报|拒绝|取消.
     - 开启|关闭.|打开$|启用|停用|禁用|切换|连接$|断开|配对|绑定|全选|排序
+  it would begin to move money:
+    - (withdraw|deposit|top[- ]up|sell|invest|repay|borrow|cash out)\b
+    - (买入|卖出|转入|转出|提现|充值|还款|借款|出借)$
   it would sign in:
     - (sign|log) ?(in|up)\b|continue with
     - .{0,6}(登录|注册)$
@@ -64,7 +67,8 @@ closes:
 
 # So many screens have these that they do not tell which one it is.
 common:
-  - ok|cancel|save|done|close|edit|add|search.*|more|more options|menu|help.*|settings|on|off|input|field|icon .*
+  - ok|cancel|save|done|close|edit|add|search.*|more|more options|menu|help.*|settings|on|off|input|field
+  - icon at .*|field at (top|middle) .*  # One at the bottom marks a chat.
   - 确定|取消|保存|完成|关闭|编辑|添加|搜索.*|更多.*|菜单|帮助|设置
 
 # A page that is titled after the row that opened it, and offers one of these, shows one record of many.
