@@ -43,7 +43,7 @@ def fingerprint(workspace: Workspace, config: Config, suites: Suites) -> str:
 
 def _changed(settings: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
     """Without defaults, so that a setting which a later release adds leaves a run the same run."""
-    changed = {}
+    changed: dict[str, Any] = {}
     for key, value in settings.items():
         default = defaults.get(key)
         if isinstance(value, dict) and isinstance(default, dict) and value.keys() >= default.keys():
