@@ -285,4 +285,5 @@ def _state(checked: bool) -> str:
 
 def _place(kind: ElementKind, x: float, y: float) -> str:
     down = "top" if y < _BAR else "bottom" if y > _FOOT else "middle"
-    return f"{'field' if kind == 'field' else 'icon'} at {down} {'left' if x < 0.2 else 'right' if x > 0.8 else 'centre'}"
+    across = "left" if x < 0.2 else "right" if x > 0.8 else "centre"
+    return f"{'field' if kind == 'field' else 'icon'} at {down} {across}"
