@@ -122,9 +122,11 @@ def _fit(screen: MapScreen, seen: Marks, strict: bool, shared: frozenset[str]) -
     known = marks_of(screen)
     if screen.elements and not any(e.shape for e in screen.elements):
         return _foreign_fit(known, seen)
-    if known.floats != seen.floats or (known.tab and seen.tab and known.tab != seen.tab):
+    if known.tab and seen.tab and known.tab != seen.tab:
         return 0
     frame, body = _frame_likeness(known, seen), _overlap(known.body, seen.body)
+    if known.floats != seen.floats:  # A sheet fills a screen that is short.
+        return body if known.title and known.title == seen.title and min(frame, body) >= _MOST else 0
     if screen.title_varies:
         return 1 + frame + body if alike_but_for_title(known, seen, shared) else 0
     if known.title and seen.title and known.title != seen.title:

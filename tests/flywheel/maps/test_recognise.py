@@ -47,6 +47,13 @@ def test_a_scrolled_page_is_known_and_an_unmapped_one_is_not():
     assert locate(app_map, at(VirtualPhone(), "com.android.contacts")) is None
 
 
+def test_a_sheet_is_known_where_it_fills_the_screen():
+    app_map = crawl([VirtualPhone()], "Notes", "com.example.notes")
+    screen = at(VirtualPhone(size=(1600, 1000)), app_map.package, "Groceries", "Folder")
+    assert not describe(screen).floats
+    assert locate(app_map, screen).id == "move-to"
+
+
 def test_a_badge_may_change_but_a_rows_number_may_not():
     button = Element((0, 900, 300, 1000), "Inbox (7)", depth=1, clickable=True)
     screen = Screen((1000, 1000), elements=(Element((0, 0, 1000, 1000)), button))
