@@ -33,11 +33,11 @@ from device_farm.sim.private_adb import private_adb_server, spare_ports
 from device_farm.sim.serve import serve_phones
 from device_farm.sim.state import State
 from device_farm.sim.timing import PROFILES
-from flywheel.maps.crawl import crawl
+from flywheel.maps.crawl.run import crawl
 from flywheel.maps.files import read_map, write_map
-from flywheel.maps.navigate import Navigator
 from flywheel.maps.records import AppMap
-from flywheel.maps.replay import replay
+from flywheel.maps.replay.navigator import Navigator
+from flywheel.maps.replay.run import replay
 from flywheel.maps.ways import Edge, Goal, first_ways
 
 SIZES = {"same": (1080, 2400), "changed": (720, 1280)}

@@ -20,7 +20,7 @@ from device_farm.sim.private_adb import private_adb_server, spare_ports
 from device_farm.sim.serve import serve_phones
 from device_farm.tasks.task import Split, Task
 from flywheel.bench.inference import Estimate, mcnemar
-from flywheel.maps.crawl import crawl
+from flywheel.maps.crawl.run import crawl
 from flywheel.maps.records import AppMap
 from flywheel.maps.tiers.course import MAP, Means
 from flywheel.maps.tiers.models import Model

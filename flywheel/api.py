@@ -26,11 +26,11 @@ from flywheel.jobs import job_log, list_jobs, stop_job, submit_job
 from flywheel.join import join_cluster
 from flywheel.label_sheets import export_labels, import_labels
 from flywheel.labels import Label, label_episode, undo_label
-from flywheel.maps.crawl import Limits
-from flywheel.maps.crawling import crawl_app
+from flywheel.maps.crawl.command import crawl_app
+from flywheel.maps.crawl.run import Limits
 from flywheel.maps.drawing import draw_map
 from flywheel.maps.files import find_map, list_maps
-from flywheel.maps.going import go_to_screen
+from flywheel.maps.replay.command import go_to_screen
 from flywheel.maps.task_files import write_map_tasks
 from flywheel.maps.tiers.session import open_session
 from flywheel.mining import mine

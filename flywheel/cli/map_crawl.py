@@ -41,9 +41,9 @@ def crawl(
 
     Example: flywheel map crawl com.example.shop --tag test --avoid Coupons
     """  # noqa: E501
-    from flywheel.maps.crawl import Limits
-    from flywheel.maps.crawl_chart import CHANGES
-    from flywheel.maps.crawling import crawl_app
+    from flywheel.maps.crawl.chart import CHANGES
+    from flywheel.maps.crawl.command import crawl_app
+    from flywheel.maps.crawl.run import Limits
     from flywheel.phones import list_devices
 
     with opened(workspace) as space, showing_progress() as progress:

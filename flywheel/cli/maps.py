@@ -90,7 +90,7 @@ def go(
 
     Example: flywheel map go Contacts "Change phone" --via Voicemail
     """
-    from flywheel.maps.going import go_to_screen
+    from flywheel.maps.replay.command import go_to_screen
 
     with opened(workspace, create=False) as space:
         journey = go_to_screen(

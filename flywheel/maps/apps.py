@@ -6,7 +6,7 @@ from pathlib import Path
 
 from device_farm.errors import InputError
 from flywheel.config import Config
-from flywheel.maps.crawling import crawl_app
+from flywheel.maps.crawl.command import crawl_app
 from flywheel.maps.files import find_map, maps_of
 from flywheel.maps.records import AppMap
 from flywheel.maps.task_files import tasks_path, write_tasks

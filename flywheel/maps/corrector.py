@@ -16,10 +16,10 @@ from device_farm.errors import InputError
 from device_farm.tasks.checks import Evidence
 from device_farm.tasks.task import Move, Task
 from flywheel.maps.files import list_maps
-from flywheel.maps.navigate import Arrived, Navigator
-from flywheel.maps.reading import view_of
-from flywheel.maps.recognise import locate
 from flywheel.maps.records import AppMap
+from flywheel.maps.replay.navigator import Arrived, Navigator
+from flywheel.maps.screens.reading import view_of
+from flywheel.maps.screens.recognise import locate
 from flywheel.maps.ways import Goal, links
 from flywheel.workspace import Workspace
 

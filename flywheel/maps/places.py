@@ -10,8 +10,8 @@ from anomaly_taxonomy.derive.words import LONGEST_NAME
 from device_farm.episodes.guard import risk_of
 from device_farm.screen import Element, Screen
 from flywheel.maps.records import AppMap, MapElement, MapScreen
+from flywheel.maps.screens.words import says, why_avoided
 from flywheel.maps.ways import links
-from flywheel.maps.words import says, why_avoided
 
 _MOST_ROWS = 30
 _NO_WORDS = re.compile(r"icon at .*|[a-z\d]+([_A-Z]\w*){2,}|[a-z\d]+_\w+")

@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeVar
 from anomaly_taxonomy.detect.detector import Detector
 from device_farm.actions import SCROLLS, Action, Target
 from device_farm.episodes.records import Prefix
-from flywheel.maps.navigate import Arrived, Goal, Navigator
-from flywheel.maps.reading import Item, view_of
-from flywheel.maps.recognise import find_item, locate
+from flywheel.maps.replay.navigator import Arrived, Goal, Navigator
+from flywheel.maps.screens.reading import Item, view_of
+from flywheel.maps.screens.recognise import find_item, locate
 from flywheel.maps.tiers.places import Deed, Part, Place
 from flywheel.maps.tiers.words import Found, Words, key
 

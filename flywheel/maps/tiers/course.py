@@ -16,7 +16,7 @@ from device_farm.actions import FINAL, Action
 from device_farm.episodes.passwords import asks_for_one
 from device_farm.episodes.records import Prefix, Reply
 from device_farm.errors import PolicyError
-from flywheel.maps.recognise import locate
+from flywheel.maps.screens.recognise import locate
 from flywheel.maps.tiers.by_map import ByMap, Reached
 from flywheel.maps.tiers.models import Metered, Model, Spent, Tier, Work
 from flywheel.maps.tiers.passwords import mentions_a_password

@@ -14,7 +14,7 @@ from device_farm.sim.ios.iphone import VirtualIphone
 from device_farm.sim.ios.serve import serve_agents
 from device_farm.sim.phone import VirtualPhone
 from device_farm.sim.timing import Profile
-from flywheel.maps.crawl import Limits, afresh, crawl
+from flywheel.maps.crawl.run import Limits, afresh, crawl
 from flywheel.maps.records import AppMap
 from tests.flywheel.maps.social_app import PACKAGE, SocialPhone
 

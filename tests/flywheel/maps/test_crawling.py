@@ -7,8 +7,8 @@ from device_farm.errors import InputError
 from device_farm.sim.phone import VirtualPhone
 from device_farm.sim.serve import serve_phones
 from flywheel.cli.main import app
-from flywheel.maps.crawl import Limits
-from flywheel.maps.crawling import crawl_app
+from flywheel.maps.crawl.command import crawl_app
+from flywheel.maps.crawl.run import Limits
 from flywheel.maps.files import read_map
 from flywheel.maps.naming import resolve_app
 from flywheel.phones import holding, list_devices

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from device_farm.sim.phone import VirtualPhone
-from flywheel.maps.crawl import crawl
+from flywheel.maps.crawl.run import crawl
 from flywheel.maps.files import map_path, write_map
 from flywheel.maps.tiers import settings
 from flywheel.maps.tiers.lineup import Lineup

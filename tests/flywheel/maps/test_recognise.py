@@ -7,11 +7,11 @@ from device_farm.actions import SCROLLS, Action
 from device_farm.drivers.captures import read_capture
 from device_farm.screen import Element, Screen
 from device_farm.sim.phone import VirtualPhone
-from flywheel.maps.crawl import crawl
-from flywheel.maps.crawl_caution import why_skipped
-from flywheel.maps.reading import view_of
-from flywheel.maps.recognise import describe, find, locate
+from flywheel.maps.crawl.run import crawl
 from flywheel.maps.records import AppMap, MapElement
+from flywheel.maps.screens.caution import why_skipped
+from flywheel.maps.screens.reading import view_of
+from flywheel.maps.screens.recognise import describe, find, locate
 
 
 def at(phone, package, *labels):

@@ -10,11 +10,11 @@ from device_farm.errors import DeviceError, InputError
 from device_farm.sim import interruptions
 from device_farm.sim.catalogue import App, apps
 from device_farm.sim.phone import VirtualPhone
-from flywheel.maps.crawl import crawl
-from flywheel.maps.going import Journey, goal_named, travel
-from flywheel.maps.navigate import Arrived, Goal, Navigator
+from flywheel.maps.crawl.run import crawl
 from flywheel.maps.records import AppMap
-from flywheel.maps.replay import replay
+from flywheel.maps.replay.command import Journey, goal_named, travel
+from flywheel.maps.replay.navigator import Arrived, Goal, Navigator
+from flywheel.maps.replay.run import replay
 from flywheel.maps.ways import Edge
 from tests.kit import FaultyPhone
 

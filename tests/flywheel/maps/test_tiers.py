@@ -13,7 +13,7 @@ from device_farm.errors import PolicyError
 from device_farm.sim.catalogue import apps
 from device_farm.sim.phone import VirtualPhone
 from device_farm.tasks.task import Task
-from flywheel.maps.crawl import crawl
+from flywheel.maps.crawl.run import crawl
 from flywheel.maps.tiers.course import Means
 from flywheel.maps.tiers.models import Model
 from flywheel.maps.tiers.passwords import gives_a_password

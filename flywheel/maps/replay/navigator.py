@@ -6,7 +6,7 @@ from anomaly_taxonomy.detect.detector import BUNDLED, Detector
 from device_farm.actions import Target
 from device_farm.episodes.records import Prefix
 from flywheel.maps.records import AppMap
-from flywheel.maps.walk import Walk
+from flywheel.maps.replay.walk import Walk
 from flywheel.maps.ways import Arrived, Broken, Goal, Restart
 
 __all__ = ["Arrived", "Broken", "Goal", "Navigator"]

@@ -7,10 +7,10 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from anomaly_taxonomy.detect.detector import BUNDLED, Detector
 from device_farm.device import Device
 from device_farm.errors import DeviceError
-from flywheel.maps.crawl_chart import Chart
-from flywheel.maps.crawl_explorer import Explorer
-from flywheel.maps.crawl_walker import Walker
-from flywheel.maps.crawl_work import Limits, Work
+from flywheel.maps.crawl.chart import Chart
+from flywheel.maps.crawl.explorer import Explorer
+from flywheel.maps.crawl.phone import Phone
+from flywheel.maps.crawl.work import Limits, Work
 from flywheel.maps.records import AppMap
 from flywheel.progress import Progress, silent
 
@@ -54,7 +54,7 @@ def crawl(
     )
     passed = {s.id for s in start.screens if only is not None and s.id not in only and not s.stale}
     work = Work(Chart(start), limits, passed)
-    walkers = [Walker(device, package, detector.offline(), avoid, limits.scrolls) for device in devices]
+    phones = [Phone(device, package, detector.offline(), avoid, limits.scrolls) for device in devices]
 
     def report() -> AppMap:
         with work.turn:
@@ -66,7 +66,7 @@ def crawl(
 
     try:
         with ThreadPoolExecutor(len(devices)) as threads:
-            futures = [threads.submit(Explorer(work, walker).run) for walker in walkers]
+            futures = [threads.submit(Explorer(work, phone).run) for phone in phones]
             try:
                 while wait(futures, SAVE_EVERY_S, FIRST_EXCEPTION).not_done:
                     report()

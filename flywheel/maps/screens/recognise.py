@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from device_farm.screen import Element, Screen
-from flywheel.maps.reading import Item, view_of
 from flywheel.maps.records import AppMap, MapElement, MapScreen
-from flywheel.maps.words import plain, says
+from flywheel.maps.screens.reading import Item, view_of
+from flywheel.maps.screens.words import plain, says
 
 _SOME, _MOST = 0.4, 0.7
 

@@ -15,11 +15,11 @@ from device_farm.episodes.passwords import blanked
 from device_farm.episodes.records import Prefix
 from device_farm.errors import ActionRefused, DeviceError
 from device_farm.screen import Screen
-from flywheel.maps.crawl_caution import why_skipped
-from flywheel.maps.reading import Item, View, view_of
-from flywheel.maps.recognise import describe, find_item
 from flywheel.maps.records import MapElement, MapScreen
-from flywheel.maps.words import says
+from flywheel.maps.screens.caution import why_skipped
+from flywheel.maps.screens.reading import Item, View, view_of
+from flywheel.maps.screens.recognise import describe, find_item
+from flywheel.maps.screens.words import says
 
 _WAIT = Action("wait")
 _TRIES = {"TEMPORARY_TAKEOVER": 60, "loading": 8, "NETWORK_ERROR": 1, "PERMISSION_REQUEST": 0}
@@ -32,7 +32,7 @@ _FOR_A_PERSON = ("CAPTCHA_VERIFICATION", "MANUAL_VERIFICATION_REQUIRED", *_ANYWH
 _SHORTEST_LIST = 0.12
 
 
-class Walker:
+class Phone:
     """`screen` is what the phone shows now, and `finding` the anomaly on that which could not be cleared."""
 
     def __init__(

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from device_farm.episodes.guard import risk_of
 from device_farm.screen import Screen
-from flywheel.maps.reading import Item, view_of
-from flywheel.maps.words import asks_to_choose, id_words, says, why_avoided
+from flywheel.maps.screens.reading import Item, view_of
+from flywheel.maps.screens.words import asks_to_choose, id_words, says, why_avoided
 
 CHOOSES = "it would make a choice"
 _NEVER = {"switch": "it is a switch", "choice": "it is a choice", "field": "it takes input"}

@@ -12,9 +12,9 @@ from device_farm.errors import DeviceError, InputError
 from device_farm.fleet.hold import Hold, Slot, is_held
 from flywheel.config import Config
 from flywheel.detection import detector_of
-from flywheel.maps.crawl import DEFAULT_LIMITS, Limits, afresh, crawl
-from flywheel.maps.crawl_chart import Chart
-from flywheel.maps.describing import described
+from flywheel.maps.crawl.chart import Chart
+from flywheel.maps.crawl.describing import described
+from flywheel.maps.crawl.run import DEFAULT_LIMITS, Limits, afresh, crawl
 from flywheel.maps.files import MapFile, map_path
 from flywheel.maps.naming import resolve_app
 from flywheel.maps.records import AppMap

@@ -5,11 +5,11 @@ from collections import Counter
 
 from device_farm.episodes.guard import is_launcher
 from device_farm.errors import DeviceError
-from flywheel.maps.crawl_chart import Tap
-from flywheel.maps.crawl_walker import Walker
-from flywheel.maps.crawl_work import Work
-from flywheel.maps.recognise import best, describe, marks_of
+from flywheel.maps.crawl.chart import Tap
+from flywheel.maps.crawl.phone import Phone
+from flywheel.maps.crawl.work import Work
 from flywheel.maps.records import MapElement
+from flywheel.maps.screens.recognise import best, describe, marks_of
 
 _MOST_UNKNOWN = 6
 """How many screens that the map lacks a phone backs out of, before the app is started afresh."""
@@ -18,8 +18,8 @@ log = logging.getLogger(__name__)
 
 
 class Explorer:
-    def __init__(self, work: Work, walker: Walker) -> None:
-        self._work, self._chart, self._phone = work, work.chart, walker
+    def __init__(self, work: Work, phone: Phone) -> None:
+        self._work, self._chart, self._phone = work, work.chart, phone
 
     def run(self) -> str:
         """Gives why the phone was lost, if it was."""

@@ -5,10 +5,10 @@ from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from flywheel.maps.crawl_caution import CHOOSES
-from flywheel.maps.recognise import alike_but_for_title, best, furniture, marks_of
 from flywheel.maps.records import AppMap, MapElement, MapScreen
-from flywheel.maps.words import plain, says
+from flywheel.maps.screens.caution import CHOOSES
+from flywheel.maps.screens.recognise import alike_but_for_title, best, furniture, marks_of
+from flywheel.maps.screens.words import plain, says
 
 CHANGES = "it changes the screen that it is on"
 SAMPLES = 3

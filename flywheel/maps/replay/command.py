@@ -14,10 +14,10 @@ from device_farm.fleet.hold import Slot, is_held
 from device_farm.yaml_files import suggest
 from flywheel.detection import detector_of
 from flywheel.maps.files import MapFile, is_foreign, map_path, maps_of, only_map
-from flywheel.maps.navigate import Broken, Navigator
 from flywheel.maps.records import AppMap
-from flywheel.maps.repair import repair_edge
-from flywheel.maps.replay import replay
+from flywheel.maps.replay.navigator import Broken, Navigator
+from flywheel.maps.replay.repair import repair_edge
+from flywheel.maps.replay.run import replay
 from flywheel.maps.ways import Edge, Goal, first_ways, links
 from flywheel.phones import holding, list_devices, slots
 from flywheel.roster import slot_of

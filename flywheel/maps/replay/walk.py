@@ -11,15 +11,15 @@ from device_farm.actions import BACK, INPUTS, Action, Target
 from device_farm.episodes.guard import is_launcher, is_system, risk_of
 from device_farm.episodes.records import Prefix
 from device_farm.screen import Screen
-from flywheel.maps.reading import view_of
-from flywheel.maps.recognise import locate
 from flywheel.maps.records import MapScreen
-from flywheel.maps.seeking import Search, shows_row
+from flywheel.maps.replay.search import Search, shows_row
+from flywheel.maps.screens.reading import view_of
+from flywheel.maps.screens.recognise import locate
+from flywheel.maps.screens.words import says, why_avoided
 from flywheel.maps.ways import Arrived, Broken, Edge, Fault, Goal, Restart, Ways, links
-from flywheel.maps.words import says, why_avoided
 
 if TYPE_CHECKING:
-    from flywheel.maps.navigate import Navigator
+    from flywheel.maps.replay.navigator import Navigator
 
 _RESTART_COST = 3
 """In inputs: it takes two, and an app is slow to start."""

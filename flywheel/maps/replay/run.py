@@ -8,8 +8,8 @@ from device_farm.actions import Action, Target
 from device_farm.device import Device
 from device_farm.episodes.records import Prefix, Reply, Step
 from device_farm.errors import ActionRefused
-from flywheel.maps.navigate import Navigator
-from flywheel.maps.walk import Walk
+from flywheel.maps.replay.navigator import Navigator
+from flywheel.maps.replay.walk import Walk
 from flywheel.maps.ways import Broken, Edge, Goal, Restart
 
 log = logging.getLogger(__name__)

@@ -4,11 +4,11 @@ from collections.abc import Container
 
 from device_farm.actions import SCROLLS, Action, Box, Target
 from device_farm.screen import Screen
-from flywheel.maps.reading import Item, view_of
-from flywheel.maps.recognise import find_item
 from flywheel.maps.records import MapElement, MapScreen
+from flywheel.maps.screens.reading import Item, view_of
+from flywheel.maps.screens.recognise import find_item
+from flywheel.maps.screens.words import why_avoided
 from flywheel.maps.ways import Edge
-from flywheel.maps.words import why_avoided
 
 _MOST_SCROLLS = 40
 """Each way. A feed has no end."""

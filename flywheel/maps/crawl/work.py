@@ -8,7 +8,7 @@ from collections.abc import Collection
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from device_farm.yaml_files import Schema
-from flywheel.maps.crawl_chart import Chart, Tap
+from flywheel.maps.crawl.chart import Chart, Tap
 
 
 class Limits(Schema):

@@ -12,7 +12,7 @@ from anomaly_taxonomy.detect.detector import legible
 from anomaly_taxonomy.detect.layers import Layer, layers
 from device_farm.screen import Element, Screen
 from flywheel.maps.records import ElementKind, MapElement
-from flywheel.maps.words import id_words, says
+from flywheel.maps.screens.words import id_words, says
 
 _LIST = re.compile(r"ListView|RecyclerView|GridView|(?<!Horizontal)ScrollView|TypeTable$|TypeCollectionView")
 _ADAPTER = re.compile(r"ListView|GridView")

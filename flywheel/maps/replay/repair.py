@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from device_farm.device import Device
-from flywheel.maps.crawl import DEFAULT_LIMITS, Limits, crawl
-from flywheel.maps.crawl_walker import Walker
-from flywheel.maps.mending import is_whole, rejoined, resurveyed
-from flywheel.maps.navigate import Broken, Navigator
+from flywheel.maps.crawl.phone import Phone
+from flywheel.maps.crawl.run import DEFAULT_LIMITS, Limits, crawl
 from flywheel.maps.records import AppMap, MapScreen
-from flywheel.maps.replay import replay, restart
+from flywheel.maps.replay.edits import is_whole, rejoined, resurveyed
+from flywheel.maps.replay.navigator import Broken, Navigator
+from flywheel.maps.replay.run import replay, restart
 from flywheel.maps.ways import Edge, Goal, first_ways
 
 MINUTES = 5
@@ -92,9 +92,9 @@ def _survey(device: Device, navigator: Navigator, id_: str) -> MapScreen | None:
         if stopped.anomaly:
             raise _Hindered(stopped)
         return None
-    walker = Walker(device, app_map.package, navigator.detector, app_map.avoid, DEFAULT_LIMITS.scrolls)
-    walker.screen = device.observe(screenshot=False)
-    seen = walker.survey()
-    if walker.finding or walker.is_outside:
-        raise _Hindered(walker.finding.cause if walker.finding else "the app closed")
+    phone = Phone(device, app_map.package, navigator.detector, app_map.avoid, DEFAULT_LIMITS.scrolls)
+    phone.screen = device.observe(screenshot=False)
+    seen = phone.survey()
+    if phone.finding or phone.is_outside:
+        raise _Hindered(phone.finding.cause if phone.finding else "the app closed")
     return seen

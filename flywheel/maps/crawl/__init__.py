@@ -1,0 +1,1 @@
+"""Makes a map by exploring an app."""

@@ -1,0 +1,1 @@
+"""Follows a map, and repairs it where the app has changed."""
