@@ -6,4 +6,6 @@ farm:
   devices: auto
   screenshots: false
 demonstrations:
-  episodes: 500
+  episodes: 600
+first_sft:
+  updates: 1000

@@ -139,14 +139,20 @@ def _solution(parts: Sequence[Task]) -> tuple[tuple[Move, ...], int]:
     return tuple(moves) if all(part.solution for part in parts) else (), detours
 
 
-def _merged_setup(setups: Sequence[Sequence[_Entry]]) -> tuple[_Entry, ...]:
-    """What several begin with runs once, so that a file's reset does not wipe what another part put there."""
+def _merged_setup(setups: Sequence[Sequence[_Entry]], stops: Sequence[_Entry] = ()) -> tuple[_Entry, ...]:
+    """What several begin with runs once, so that a file's reset does not wipe what another part put there.
+
+    Only its `stops` run again, where another part has left the app on a page of its own.
+    """
     alike: dict[object, list[Sequence[_Entry]]] = {}
     for at, entries in enumerate(filter(None, setups)):
         alike.setdefault(at if _moves_on(entries[0]) else entries[0], []).append(entries)
     merged: list[_Entry] = []
     for group in alike.values():
-        merged += group[0] if len(group) == 1 else [group[0][0], *_merged_setup([e[1:] for e in group])]
+        first = group[0][0]
+        merged += stops if any(map(_moves_on, merged)) else ()
+        again = [*stops, first] if isinstance(first, Chore) and first.stop_app else stops
+        merged += group[0] if len(group) == 1 else [first, *_merged_setup([e[1:] for e in group], again)]
     return tuple(merged)
 
 

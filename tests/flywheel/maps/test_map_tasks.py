@@ -22,6 +22,7 @@ from device_farm.sim.ios.serve import serve_ios
 from device_farm.sim.phone import VirtualPhone
 from device_farm.tasks.files import load_templates
 from flywheel.bench.admission import DoNothing
+from flywheel.bench.harden.chain import joined
 from flywheel.dry_run import dry_run
 from flywheel.fingerprint import fingerprint
 from flywheel.maps.apps import with_app_tasks
@@ -262,3 +263,11 @@ def test_a_dry_run_and_a_list_crawl_nothing(flywheel, ray_instance):
     with Workspace() as workspace:
         assert dry_run(workspace, workspace.config("smoke", ["apps=Transit"])).ok
         assert not (workspace.folder / "maps").exists()
+
+
+def test_two_of_them_can_be_joined_into_a_harder_task(templates_of, badge):
+    inside = {"start": {"app": "Settings", "first": "Display", "then": ""}}
+    other = templates_of(SETTINGS)["settings.sound.switch"].task(0, given=inside)
+    task, phone = joined([badge, other]), VirtualPhone()
+    assert judge(play(task, SolutionPolicy(task), phone)).outcome == "pass"
+    assert data(phone) == data(VirtualPhone())
