@@ -12,6 +12,8 @@ PERSON = recording.PERSON
 """As a verdict's judge, and as a diagnosis's or a sample's source."""
 REPLAY = "replay"
 """The actor of a step that repeats a recorded one, or tries its correction."""
+IDLE = "nothing"
+"""The actor that does nothing, to show that a task is not done from the start."""
 
 Outcome = Literal["pass", "fail", "environment_error", "interrupted", "undetermined"]
 Derivation = Literal["correction", "recovery", "rewritten", "counterfactual", "takeover"]

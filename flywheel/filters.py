@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import get_args
 
-from anomaly_taxonomy.records import PERSON, REPLAY, Outcome
+from anomaly_taxonomy.records import IDLE, PERSON, REPLAY, Outcome
 from anomaly_taxonomy.taxonomy import causes
 from device_farm.errors import InputError
 from device_farm.store.database import under
@@ -14,6 +14,8 @@ from device_farm.yaml_files import suggest
 from flywheel.workspace import Workspace
 
 SOURCES = ("rule", "sibling", "model", PERSON)
+ATTEMPTS = f"actor NOT IN ('{REPLAY}', '{IDLE}')"
+"""Leaves out the episodes that only prove a correction or a task. Their failures are nobody's."""
 REVIEWS = {"unreviewed": f"judge != '{PERSON}'", "doubtful": "doubtful", "reviewed": f"judge = '{PERSON}'"}
 
 _LONGEST_SEARCH = 500
@@ -55,7 +57,7 @@ class Filters:
         if len(self.search or "") > _LONGEST_SEARCH:
             raise InputError(f"A search has {_LONGEST_SEARCH} characters at most; try a few of its words")
 
-    def sql(self, workspace: Workspace, *, replays: bool = True) -> tuple[str, list[object]]:
+    def sql(self, workspace: Workspace, *, proofs: bool = True) -> tuple[str, list[object]]:
         """A condition on `episodes JOIN standings`, and its values."""
         phones = workspace.devices.all() if self.device else ()
         equal = {
@@ -75,7 +77,7 @@ class Filters:
             _FOUND if words else "?2 = ''",
             *(f"{column} = ?{number}" for number, column in enumerate(given, 3)),
             scope and under("+key"),
-            None if replays else f"actor != '{REPLAY}'",
+            None if proofs else ATTEMPTS,
         ]
         return " AND ".join(filter(None, tests)), [scope, words, *given.values()]
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, NonNegativeInt, PositiveInt, ValidationInfo, field_validator
 
-from anomaly_taxonomy.records import PERSON, REPLAY, Outcome
+from anomaly_taxonomy.records import PERSON, Outcome
 from anomaly_taxonomy.taxonomy import causes
 from anomaly_taxonomy.teacher import TEACHER
 from device_farm.errors import InputError
@@ -17,7 +17,7 @@ from device_farm.store.atomic import write_file
 from device_farm.tables import JSON_LINES, TABLES, read_table
 from device_farm.user_files import user_path
 from device_farm.versions import require_readable
-from flywheel.filters import require_known
+from flywheel.filters import ATTEMPTS, require_known
 from flywheel.labels import Decision, Labels, Stale, Standing, require_seen
 from flywheel.progress import Progress, silent
 from flywheel.rulings import Label, correction_of
@@ -89,7 +89,7 @@ def export_labels(
     path, labels = _sheet(path, (".csv", *JSON_LINES)), Labels(workspace)
     require_known("a cause", cause, causes())
     wanted = "" if people else " OR judge = 'model' OR cause NOT NULL OR outcome = 'undetermined'"
-    where = f"(judge = '{PERSON}'{wanted}) AND actor != '{REPLAY}' AND (?2 IS NULL OR cause = ?2)"
+    where = f"(judge = '{PERSON}'{wanted}) AND {ATTEMPTS} AND (?2 IS NULL OR cause = ?2)"
     keys, rows = workspace.ledger.select("key", None, scope, where, "ORDER BY id", cause), []
     for done, (key,) in enumerate(keys):
         progress("exporting", done, len(keys))

@@ -2,15 +2,15 @@
 
 import time
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 
 from anomaly_taxonomy.ledger import REFUTED
-from anomaly_taxonomy.records import PERSON, REPLAY
+from anomaly_taxonomy.records import PERSON
 from anomaly_taxonomy.taxonomy import causes
 from device_farm.store.database import under
 from flywheel.audits import is_drawn
-from flywheel.filters import require_known
+from flywheel.filters import ATTEMPTS, require_known
 from flywheel.workspace import Workspace
 
 _UNSEEN = f"judge != '{PERSON}'"
@@ -56,7 +56,8 @@ def review_queue(
 ) -> list[Listed]:
     """Undetermined verdicts, refuted corrections, doubtful causes, the audit's passes, the other failures.
 
-    Within each, the rarest causes come first, and then the newest episodes. `why` is one of `REASONS`.
+    Failures that can give samples come before the others; then the rarest causes, and the newest episodes.
+    `why` is one of `REASONS`.
     """
     return list(islice(waiting(workspace, scope, cause, why), limit or None))
 
@@ -74,8 +75,8 @@ def waiting(
         )
         state, test = f"'{reason}'", f"{_WAITING[reason]} AND {settled}"
         if reason in _BY_CAUSE:
-            for one in rarest:
-                yield from _listed(workspace, scope, one, state, test)
+            for split, one in product(("split = 'train'", "split != 'train'"), rarest):
+                yield from _listed(workspace, scope, one, state, f"{test} AND {split}")
         elif reason == "audit":
             settings = workspace.config().judges
             passes = _listed(workspace, scope, cause, state, test) if settings.audit_share else ()
@@ -114,7 +115,7 @@ def _listed(
     within = under("key") if scope else "?1 IS NULL"
     rows = workspace.database.run(
         f"SELECT key, {state}, cause, instruction FROM standings CROSS JOIN episodes USING (id) "
-        f"WHERE {test} AND {within} AND {'cause = ?2' if cause else '?2 IS NULL'} AND actor != '{REPLAY}' "
+        f"WHERE {test} AND {within} AND {'cause = ?2' if cause else '?2 IS NULL'} AND {ATTEMPTS} "
         "ORDER BY standings.id DESC",
         scope,
         cause,

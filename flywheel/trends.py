@@ -31,7 +31,7 @@ class Trends:
 def cause_trends(workspace: Workspace, filters: Filters) -> Trends:
     """Of every cause. Filters on verdicts and text narrow the failures, but not what they are a share of."""
     run = workspace.database.run
-    where, values = replace(filters, cause=None).sql(workspace, replays=False)
+    where, values = replace(filters, cause=None).sql(workspace, proofs=False)
     # One JSON text is read many times faster than as many rows.
     rows = run(
         "SELECT +cause, json_group_array(id) FROM standings CROSS JOIN episodes USING (id) "
@@ -40,7 +40,7 @@ def cause_trends(workspace: Workspace, filters: Filters) -> Trends:
     )
     failed: dict[str, list[int]] = {cause: json.loads(numbers) for cause, numbers in rows}
     whole = replace(filters, cause=None, outcome=None, source=None, review=None, search=None)
-    where, values = whole.sql(workspace, replays=False)
+    where, values = whole.sql(workspace, proofs=False)
     played = json.loads(
         workspace.database.value(f"SELECT json_group_array(id) FROM episodes WHERE {where}", *values)
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from anomaly_taxonomy.assess import Assessment
-from anomaly_taxonomy.records import PERSON
+from anomaly_taxonomy.records import IDLE, PERSON
 from anomaly_taxonomy.stand_ins import Advised
 from device_farm.actions import Action
 from device_farm.episodes.records import Episode, Policy, Prefix, Reply
@@ -70,7 +70,7 @@ def admit(
 
 
 class DoNothing:
-    name = "nothing"
+    name = IDLE
 
     def act(self, prefixes: Sequence[Prefix]) -> list[Reply]:
         return [Reply(self.name, "done", Action("done")) for _ in prefixes]

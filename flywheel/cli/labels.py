@@ -129,6 +129,7 @@ def label(
     from flywheel.labels import Label, label_episode, undo_label
     from flywheel.replies import parse_reply
     from flywheel.rulings import correction_of
+    from flywheel.screens import screen_lines
 
     with opened(workspace, create=False) as space:
         right = None
@@ -139,7 +140,12 @@ def label(
                 raise InputError(
                     f"Say which of the {len(standing.episode.steps)} steps it is for, with --step"
                 )
-            right = parse_reply("elements", action, standing.episode.screens[at])
+            try:
+                right = parse_reply("elements", action, standing.episode.screens[at])
+            except InputError as error:
+                fault = f"--action {action!r} is no action at step {at}: {error.__cause__}"
+                lines = screen_lines(standing.episode.screens[at])
+                raise InputError("\n".join([f"{fault}. The screen there is:", *lines])) from error
         given = Label(verdict, step, cause, right, reflection, normal, reject)
         if undo and given != Label():
             raise InputError("--undo takes no new label; give that in a second command")
@@ -154,4 +160,6 @@ def label(
         if sample := correction_of(result):
             said = show_action(sample.targets[0].action, result.episode.screens[sample.step])
             print(printable(f"Right action: {said}\nReflection: {sample.reflection}"))
-        print(f"Samples: {len(result.samples)}.")
+        split = result.episode.task.split
+        why = "" if split == "train" else f" It is in the {split} split, so a label changes only its score."
+        print(f"Samples: {len(result.samples)}.{why}")
