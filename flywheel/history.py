@@ -63,6 +63,8 @@ class Promotion(NamedTuple):
 
 
 _TURN = TypeAdapter(Turn)
+_BEGUN = "EXISTS (SELECT 1 FROM turns WHERE run = ?1)"
+"""A run that its first checks stopped has made nothing, so its settings may still be mended."""
 
 
 class History:
@@ -70,12 +72,17 @@ class History:
         self._database = database
 
     def begin_run(self, run: str, fingerprint: str, config: str) -> None:
-        self._database.run("INSERT OR IGNORE INTO runs VALUES (?, ?, ?)", run, fingerprint, config)
+        self._database.run(
+            "INSERT INTO runs VALUES (?1, ?2, ?3) "
+            f"ON CONFLICT (name) DO UPDATE SET fingerprint = ?2, config = ?3 WHERE NOT {_BEGUN}",
+            *(run, fingerprint, config),
+        )
         self.require_same(run, fingerprint)
 
     def require_same(self, run: str, fingerprint: str) -> None:
         """Raises InputError if a run of this name began with another fingerprint."""
-        if self._database.value("SELECT fingerprint != ? FROM runs WHERE name = ?", fingerprint, run):
+        query = f"SELECT fingerprint != ?2 FROM runs WHERE name = ?1 AND {_BEGUN}"
+        if self._database.value(query, run, fingerprint):
             raise InputError(
                 f"The run {run} began with other settings or tasks; restore them, or choose another name"
             )
