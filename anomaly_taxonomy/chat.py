@@ -236,7 +236,8 @@ class Chat:
             problem = f"Nothing answers at {url} ({self._said(cause or error)})"
             if self._reached:
                 raise PolicyError(problem) from None
-            raise InputError(f"{problem}. Start the server, or correct its `url`") from None
+            cure = "Start the server (`flywheel model serve` starts vLLM), or correct its `url`"
+            raise InputError(f"{problem}. {cure}") from None
         self._reached, self._answered_at = True, time.monotonic()
         return answer
 

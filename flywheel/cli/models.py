@@ -34,7 +34,7 @@ def list_(workspace: Folder = None, json: Json = False) -> None:
         print("There is no model yet; `flywheel run` trains some.")
     else:
         print_table(
-            ["model", "", "evidence"],
+            ["model", "status", "evidence"],
             [
                 (m.name, "best" if m.best else "promoted" if m.promoted else "turned down", m.promotion)
                 for m in models
@@ -89,7 +89,8 @@ def export(
     from flywheel.shipping import export_model
 
     with opened(workspace, create=False) as space, showing_progress() as progress:
-        done = export_model(space, model, out, configured(space, settings) if settings else None, progress)
+        config = configured(space, settings) if settings else None
+        done = export_model(space, model, out, config=config, progress=progress)
     if json:
         print_json(done)
         return
@@ -100,7 +101,12 @@ def export(
 
 @app.command()
 def serve(
-    model: Model,
+    model: Annotated[
+        str | None,
+        typer.Argument(
+            help="A run, a checkpoint, a folder or a hub name. Else the config's model.pretrained."
+        ),
+    ] = None,
     settings: Settings = None,
     print_: Annotated[bool, typer.Option("--print", help="Print the command, and start nothing.")] = False,
     gpus: Annotated[int, typer.Option(min=1, help="How many GPUs, each with a copy of the model.")] = 1,
@@ -117,8 +123,12 @@ def serve(
 ) -> None:
     """Start vLLM on loopback, with the flags that RL needs.
 
-    Example: flywheel model serve Qwen/Qwen3-VL-4B-Instruct qwen3-vl-4b
+    Example: flywheel model serve qwen3-vl-4b --memory 0.35
+
+    Example: flywheel model serve my-run --print
     """
+    from flywheel.config import preset_names
+    from flywheel.models import local_model
     from flywheel.shipping import vllm_command
 
     try:
@@ -126,8 +136,15 @@ def serve(
     except ValueError as error:
         raise InputError(f"--flags: {error}") from error
     with opened(workspace, create=False) as space:
-        config = configured(space, settings) if settings else None
-        command = vllm_command(space, model, config, gpus=gpus, program=vllm, flags=more)
+        is_config = model and ("=" in model or model in preset_names() or Path(model).is_file())
+        if model and is_config and not local_model(space, model):
+            model, settings = None, [model, *(settings or ())]
+        config = configured(space, settings) if settings or not model else None
+        if not (model := model or (config.model.pretrained if config else None)):
+            raise InputError(
+                "Name the model to serve, or a config with model.pretrained, such as qwen3-vl-4b"
+            )
+        command = vllm_command(space, model, config=config, gpus=gpus, program=vllm, flags=more)
     if json:
         print_json(command)
     elif print_:
