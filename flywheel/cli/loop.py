@@ -12,6 +12,13 @@ if TYPE_CHECKING:
     from flywheel.dry_run import DryRun
     from flywheel.runs import RunResult
 
+_AFTER_SMOKE = """
+Phones, tasks and trainers fit together. Success near 0% is expected: `smoke` trains for only seconds. Next:
+  flywheel ui                           browse and label these failures
+  flywheel run demo                     a model that does learn, in some minutes on virtual phones
+  flywheel devices add --all            register your own phones
+  flywheel run qwen3-vl-4b --dry-run    see what a real model needs"""
+
 
 def init(workspace: Folder = None, json: Json = False) -> None:
     """Make a workspace with a commented config and example tasks.
@@ -50,11 +57,11 @@ def run(
         from flywheel.dry_run import dry_run as rehearse
 
         with opened(workspace, create=False) as space, showing_progress() as progress:
-            found = rehearse(space, configured(space, settings), progress)
+            found = rehearse(space, configured(space, settings), progress=progress)
         print_json(found) if json else _print_dry_run(found)
         raise typer.Exit(0 if found.ok else 2)
     with opened(workspace) as space, showing_progress() as progress:
-        result = runs.run(space, configured(space, settings), progress)
+        result = runs.run(space, config := configured(space, settings), progress)
     if json:
         print_json(result)
         return
@@ -66,6 +73,12 @@ def run(
     for name, path in (("Model", result.checkpoint), ("Chart", result.chart)):
         if path:
             print(f"{name}: {path}")
+    if result.stopped:
+        return
+    if config.preset == "smoke":
+        print(_AFTER_SMOKE)
+    elif result.checkpoint:
+        print(f"Next: `flywheel ui` to label its failures, or `flywheel model export {result.run} FOLDER`.")
 
 
 def _print_turns(result: "RunResult") -> None:
@@ -88,7 +101,7 @@ def _print_turns(result: "RunResult") -> None:
                 len(turn.causes),
                 sum(turn.samples.values()),
                 "yes" if turn.promoted else "no",
-                turn.round,
+                turn.round_difficulty and turn.round,
                 turn.round_difficulty and f"{turn.round_difficulty:.1f}",
             )
             for turn in result.turns
@@ -100,10 +113,9 @@ def _print_turns(result: "RunResult") -> None:
         f"Held out: {last.held_out_tasks} tasks, {last.held_out_anomalous_tasks} with an anomaly or obstacle"
         + (f", {last.held_out_unscored} not scored." if last.held_out_unscored else ".")
     )
-    print(
-        f"Scored apart: unseen wordings {percent(last.unseen_wording_success)}, "
-        f"unseen templates {percent(last.unseen_template_success)}."
-    )
+    apart = {"unseen wordings": last.unseen_wording_success, "unseen templates": last.unseen_template_success}
+    if scored := [f"{name} {percent(share)}" for name, share in apart.items() if share is not None]:
+        print(f"Scored apart: {', '.join(scored)}.")
     print(f"Commonest causes in the last turn: {counted(dict(Counter(last.causes).most_common(3)))}.")
     print()
 
