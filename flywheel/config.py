@@ -24,6 +24,7 @@ from anomaly_taxonomy.judges.settings import JudgeSettings
 from anomaly_taxonomy.records import Derivation
 from anomaly_taxonomy.taxonomy import causes
 from device_farm.errors import InputError
+from device_farm.plugins import anchored
 from device_farm.tasks.files import BUILTIN, is_builtin
 from device_farm.user_files import user_path
 from device_farm.versions import Versioned
@@ -231,8 +232,7 @@ def load_config(
         preset = "apps" if given.get("apps") else "phones" if registered and not virtual else "demo"
     merged = merge(_from_preset(preset, presets), given | {"preset": preset}, Config)
     # Paths from the command line start where it was typed, and are read later from elsewhere.
-    paths = absolute_paths(validated(merged).model, Path())
-    return validated(merge(merged, {"model": paths}, Config))
+    return validated(merge(merged, _paths(validated(merged), Path()), Config))
 
 
 def validated(given: dict[str, Any]) -> Config:
@@ -257,11 +257,17 @@ def _from_file(path: Path, presets: list[str]) -> dict[str, Any]:
             f"{path} is neither a file nor a preset ({', '.join(presets)}); a setting is written KEY=VALUE"
         )
     checked, given = read_yaml(path, Config), read_yaml(path, dict[str, Any])
-    paths: dict[str, Any] = {"tasks": {}, "model": absolute_paths(checked.model, path.parent)}
+    paths: dict[str, Any] = {"tasks": {}, **_paths(checked, path.parent)}
     if "files" in checked.tasks.model_fields_set:
         names = checked.tasks.files
         paths["tasks"]["files"] = [n if is_builtin(n) else str(path.parent / user_path(n)) for n in names]
     return merge(given, paths, Config)
+
+
+def _paths(config: Config, folder: Path) -> dict[str, Any]:
+    reward = config.agentic_rl.returns.call
+    own = {"agentic_rl": {"returns": {"call": anchored(reward, folder)}}} if reward else {}
+    return {"model": absolute_paths(config.model, folder), **own}
 
 
 def absolute_paths(model: ModelSettings, folder: Path) -> dict[str, Any]:

@@ -1,20 +1,26 @@
 """A workspace's detector: its own cues, and the screens that people have labelled."""
 
+import getpass
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from anomaly_taxonomy.chat import Chat
 from anomaly_taxonomy.detect import precedents
 from anomaly_taxonomy.detect.detector import Detector, legible
+from anomaly_taxonomy.detect.files import classify_file
 from anomaly_taxonomy.detect.own import read_own
+from anomaly_taxonomy.detect.screen import Finding
 from anomaly_taxonomy.detect.second_look import SecondLook
+from anomaly_taxonomy.endpoint import Endpoint
 from anomaly_taxonomy.taxonomy import screen_cause, screen_causes
 from device_farm.drivers.captures import read_capture
-from device_farm.errors import InputError
+from device_farm.errors import InputError, PolicyError
 from device_farm.screen import Screen
 from device_farm.store.database import Database
 from device_farm.yaml_files import yaml_named
+from flywheel.progress import Progress, silent
 
 if TYPE_CHECKING:
     from flywheel.workspace import Workspace
@@ -56,7 +62,28 @@ def detector_of(workspace: "Workspace", chat: Chat | None = None) -> Detector:
     return Detector(read_own(own) if own else "", labels, SecondLook(chat) if chat else None)
 
 
-def label_screen(workspace: "Workspace", path: str | Path, cause: str | None, by: str) -> None:
+def classify_screens(
+    workspace: "Workspace",
+    paths: Sequence[str | Path],
+    *,
+    judge: Endpoint | None = None,
+    progress: Progress = silent,
+) -> list[Finding | InputError | PolicyError | None]:
+    """For each saved screen: its finding, None if it is normal, or why it could not be told."""
+    detector = detector_of(workspace, Chat(judge) if judge else None)
+    found: list[Finding | InputError | PolicyError | None] = []
+    for path in paths:
+        try:
+            found.append(classify_file(path, detector))
+        except (InputError, PolicyError) as error:
+            found.append(error)
+        progress("reading", len(found), len(paths))
+    return found
+
+
+def label_screen(
+    workspace: "Workspace", path: str | Path, cause: str | None, *, reviewer: str | None = None
+) -> None:
     """Say what a saved screen shows: a cause or `normal`. None takes back what was said of that file."""
     labels, origin = ScreenLabels(workspace.database), Path(path).resolve().as_uri()
     if cause is None:
@@ -67,5 +94,5 @@ def label_screen(workspace: "Workspace", path: str | Path, cause: str | None, by
         named = screen_cause(cause)
     except ValueError as error:
         raise InputError(str(error)) from error
-    if not labels.add(read_capture(Path(path)), named, by, origin):
+    if not labels.add(read_capture(Path(path)), named, reviewer or getpass.getuser(), origin):
         raise InputError(f"{path}: its tree has no text or id to know it by; label a screenshot of it")

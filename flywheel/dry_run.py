@@ -51,7 +51,7 @@ class DryRun:
     estimates: list[Estimate]
 
 
-def dry_run(workspace: Workspace, config: Config, progress: Progress = silent) -> DryRun:
+def dry_run(workspace: Workspace, config: Config, *, progress: Progress = silent) -> DryRun:
     """Every check is made, whichever fail. Each endpoint is asked for a few tokens."""
     config = with_known_tasks(workspace, config)
     rehearsal = _Rehearsal(workspace, config)

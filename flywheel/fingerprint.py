@@ -27,6 +27,8 @@ def fingerprint(workspace: Workspace, config: Config, suites: Suites) -> str:
         "name": Path(dialect.name).name,
         "prompt_file": dialect.prompt_file and dialect.prompt_file.read_bytes().hex(),
     }
+    if reward := config.agentic_rl.returns.call:
+        settings["agentic_rl"]["returns"]["call"] = Path(reward).name
     # vLLM serves the run's own weights. Any other server's model is the thing that is scored.
     scored = (
         config.server

@@ -6,6 +6,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
 from device_farm.drivers.connect import tidy
+from device_farm.errors import InputError
 from device_farm.fleet.cluster import on_cluster, running_cluster
 from device_farm.fleet.farm import farm_statuses
 from device_farm.fleet.messages import State, Status
@@ -70,11 +71,15 @@ def resume_devices(
     return [_as_told(status, known[status.id], paused=False) for status in chosen]
 
 
-def remove_device(workspace: Workspace, name: str) -> None:
-    """Forget a phone. Its episodes stay. One that a host still lends will be seen again."""
-    for status in _chosen(workspace, known_states(workspace), [name], ()):
+def remove_devices(workspace: Workspace, names: Sequence[str] = (), *, tags: Sequence[str] = ()) -> list[str]:
+    """Forget these phones, and give their names. Their episodes stay. A lent one will be seen again."""
+    if not names and not tags:
+        raise InputError("Say which phones: DEVICE, or --tag TAG")
+    chosen = _chosen(workspace, known_states(workspace), names, tags)
+    for status in chosen:
         workspace.devices.remove(status.id)
         Sightings(workspace.database).remove(status.id)
+    return [status.name for status in chosen]
 
 
 def by_urgency(statuses: Iterable[Status]) -> list[Status]:

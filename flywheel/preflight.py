@@ -20,6 +20,7 @@ from flywheel.workspace import Workspace
 from training.dialects.known import load_dialect
 from training.policies.folders import base_of, plain_name
 from training.policies.vllm import VllmServer
+from training.rewards import own_reward
 
 _GPUS = "CUDA_VISIBLE_DEVICES"
 
@@ -84,6 +85,8 @@ def check_adapter(config: Config) -> None:
 
 def check_supply(workspace: Workspace, config: Config, suites: Suites) -> list[str]:
     """Whether there are tasks that can be judged, and samples enough. Returns warnings."""
+    if config.agentic_rl.returns.call:
+        own_reward(config.agentic_rl.returns.call)
     warnings = check_judges(config, suites)
     if config.turns:
         warnings += about_to_reward(workspace, config, suites)

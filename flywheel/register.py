@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from device_farm.drivers import adb_link
 from device_farm.drivers.android import Driver
 from device_farm.drivers.connect import platform_of
-from device_farm.errors import DeviceError, InputError
+from device_farm.errors import InputError
 from device_farm.store.devices import Registration
 from device_farm.tasks.task import RiskLevel
 from device_farm.yaml_files import explain
@@ -26,7 +26,7 @@ _NONE_ATTACHED = (
 
 
 @dataclass(frozen=True)
-class Outcome:
+class DeviceOutcome:
     """What became of one phone."""
 
     address: str
@@ -49,7 +49,7 @@ def add_devices(
     max_risk: RiskLevel | None = None,
     apps: Mapping[str, str] | None = None,
     progress: Progress = silent,
-) -> list[Outcome]:
+) -> list[DeviceOutcome]:
     """Register the phones at these addresses, in a fleet file, and with `attached` all that adb lists.
 
     `driver` and `adb_server` are for the Android phones, and `apps` for the iPhones. Tags, accounts and
@@ -58,7 +58,7 @@ def add_devices(
     more = _entry("-", tags=tags, accounts=accounts, max_risk=max_risk)
     found = adb_link.attached(adb_server) if attached else []
     unusable = [
-        Outcome(p.serial, None, f"{p.serial}: adb says “{p.state}”. {p.cure}") for p in found if p.cure
+        DeviceOutcome(p.serial, None, f"{p.serial}: adb says “{p.state}”. {p.cure}") for p in found if p.cure
     ]
     entries = [
         *(read_fleet(Path(file)) if file else ()),
@@ -72,14 +72,6 @@ def add_devices(
     meet = partial(_meet, known=workspace.devices.known(), more=more, apps=apps or {})
     met = {entry.route.name: got for entry, got in on_each([*wanted.values()], meet, "adding", progress)}
     return _stored(workspace, {name: met[name] for name in wanted}) + unusable
-
-
-def add_device(workspace: Workspace, address: str) -> Registration:
-    """Register one phone. Raises DeviceError if that fails."""
-    [outcome] = add_devices(workspace, [address])
-    if outcome.phone is None:
-        raise DeviceError(outcome.message)
-    return outcome.phone
 
 
 def _entry(address: str, **given: object) -> Entry:
@@ -140,7 +132,7 @@ def _joined(had: Sequence[str], listed: Sequence[str] | None, more: Sequence[str
     return tuple(dict.fromkeys((*(had if listed is None else listed), *(more or ()))))
 
 
-def _stored(workspace: Workspace, met: Mapping[str, Registration | Exception]) -> list[Outcome]:
+def _stored(workspace: Workspace, met: Mapping[str, Registration | Exception]) -> list[DeviceOutcome]:
     # adb lists a phone twice when it has both a cable and Wi-Fi. The cable is the better.
     phones = sorted((p for p in met.values() if isinstance(p, Registration)), key=lambda p: p.info.networked)
     kept = {phone.info.hardware_id: phone for phone in reversed(phones)}
@@ -150,7 +142,7 @@ def _stored(workspace: Workspace, met: Mapping[str, Registration | Exception]) -
         if not isinstance(got, Registration):
             iphone = platform_of(name) == "android" and name.endswith(":8100")
             hint = f" If it is an iPhone, write http://{name}." if iphone else ""
-            outcomes.append(Outcome(name, None, f"{got}{hint}"))
+            outcomes.append(DeviceOutcome(name, None, f"{got}{hint}"))
         elif kept[got.info.hardware_id] is got:
             workspace.devices.add(got)
             notes = [
@@ -162,5 +154,5 @@ def _stored(workspace: Workspace, met: Mapping[str, Registration | Exception]) -
                 notes.append(
                     f"{name} was another phone, {gone}. Add that at its new address; it keeps its tags."
                 )
-            outcomes.append(Outcome(name, got, " ".join(notes)))
+            outcomes.append(DeviceOutcome(name, got, " ".join(notes)))
     return outcomes

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
+from device_farm.episodes.records import Policy
 from device_farm.errors import InputError
 from device_farm.tasks.draw import draw_tasks
 from device_farm.tasks.task import Split, digest
@@ -57,7 +58,8 @@ def rollout(
     workspace: Workspace,
     config: Config,
     *,
-    model: str | Path | None = None,
+    model: str | Path | Policy | None = None,
+    name: str | None = None,
     count: int = 100,
     split: Split = "train",
     progress: Progress = silent,
@@ -66,13 +68,19 @@ def rollout(
 
     With none of these, or with `model="solutions"`, the solutions act, uninterrupted, and give
     demonstrations. The same call carries on. For other tasks, change `config.seed`.
-    With `model="tiers"`, the workspace's maps and `config.tiers` act.
+    With `model="tiers"`, the workspace's maps and `config.tiers` act. A `Policy` needs a `name`.
     """
-    tiers = None
+    tiers = own = None
+    if not isinstance(model, str | Path | None):
+        if not name:
+            raise InputError("Give the policy a `name`, by which its results are kept")
+        own, model, config = model, None, config.model_copy(update={"server": None})
     if model == TIERS:
         tiers = Lineup(workspace, with_app_tasks(workspace, confined(config), progress))
     solutions, checkpoint, config = (
-        (False, None, tiers.config) if tiers else choose_actor(workspace, config, model)
+        (False, None, tiers.config if tiers else config)
+        if tiers or own
+        else choose_actor(workspace, config, model)
     )
     config = with_app_tasks(workspace, config, progress)
     suites, training = Suites(config, workspace.benches.reserved()), split == "train"
@@ -83,8 +91,11 @@ def rollout(
         tasks = suites.training("rollout") if training else iter(suites.fixed(split, count))
     if (first := next(tasks, None)) is None:
         solved_only = " with a solution" if solutions else ""
-        raise InputError(f"There is no {split} task{solved_only}; `flywheel tasks list` counts them")
-    actor = SOLUTIONS if solutions else tiers.mark if tiers else identity(checkpoint)
+        raise InputError(
+            f"There is no {split} task{solved_only}; `flywheel tasks list` counts them. "
+            f"A template with few instances needs more `params`, or `split: {split}`"
+        )
+    actor = SOLUTIONS if solutions else tiers.mark if tiers else name if own else identity(checkpoint)
     scope = f"rollout-{digest(fingerprint(workspace, config, suites), actor, split):016x}"[:16]
     with (
         alone_in(workspace.runs / scope),
@@ -93,7 +104,7 @@ def rollout(
     ):
         policy, size, tasks = tiers.policy() if tiers else None, 1, chain([first], tasks)
         if not (solutions or tiers):
-            policy = stages.policy(checkpoint, config.collect.temperature if training else 0)
+            policy = own or stages.policy(checkpoint, config.collect.temperature if training else 0)
             size = config.collect.group_size if training else 1
         outcomes, causes, samples = Counter[str](), Counter[str](), Counter[str]()
         with collecting(stages, progress) as collector:

@@ -47,7 +47,7 @@ class RunResult:
     spent: list[Spent]
 
 
-def run(workspace: Workspace, config: Config, progress: Progress = silent) -> RunResult:
+def run(workspace: Workspace, config: Config, *, progress: Progress = silent) -> RunResult:
     """Make turn 0 and `config.turns` more. Called again with the same settings, it carries on."""
     check_settings(config)
     config = with_app_tasks(workspace, config, progress)

@@ -44,8 +44,9 @@ def screen_lines(screen: Screen) -> list[str]:
     return str(message["content"]).split("\n")[1:]
 
 
-def save_screenshot(screen: Screen, path: Path) -> None:
+def save_screenshot(screen: Screen, path: str | Path) -> None:
     """In the format that the name asks for, whichever the phone sent."""
+    path = Path(path)
     if screen.screenshot is None:
         raise InputError(
             f"There is nothing to save as {path}: {screen.missing or 'a UI tree has no picture'}"

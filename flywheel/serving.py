@@ -26,7 +26,7 @@ def list_quirks() -> list[Quirk]:
 
 @contextmanager
 def serve_phones(
-    android: int, ios: int, port: int, *, profile: str = "instant", quirks: Collection[str] = ()
+    *, android: int = 0, ios: int = 0, port: int, profile: str = "instant", quirks: Collection[str] = ()
 ) -> Iterator[dict[Platform, list[str]]]:
     """The addresses of phones on the ports from `port` up. Each shows those quirks that its platform has."""
     counts = {"android": android, "ios": ios}

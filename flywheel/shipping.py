@@ -34,6 +34,7 @@ def export_model(
     workspace: Workspace,
     model: str | Path,
     out: str | Path,
+    *,
     config: Config | None = None,
     progress: Progress = silent,
 ) -> Exported:
@@ -63,8 +64,8 @@ def export_model(
 def vllm_command(
     workspace: Workspace,
     model: str | Path,
-    config: Config | None = None,
     *,
+    config: Config | None = None,
     gpus: int = 1,
     program: str | None = None,
     flags: Sequence[str] = (),

@@ -62,13 +62,8 @@ class TaskCheck:
     device: str
 
 
-def list_tasks(config: Config, workspace: Workspace | None = None) -> list[TemplateSummary]:
-    """The workspace has the maps of the config's `apps`."""
-    if config.apps:
-        if workspace is None:
-            raise InputError("The tasks of `apps` come from a workspace's maps; give the workspace")
-        config = with_app_tasks(workspace, config, crawl=False)
-    suites = Suites(config)
+def list_tasks(workspace: Workspace, config: Config) -> list[TemplateSummary]:
+    suites = Suites(with_app_tasks(workspace, config, crawl=False))
     return [
         TemplateSummary(
             t.id, t.size, _splits(t), *cell_of(t.task(0)), t in suites.trained, t.task(0).instruction

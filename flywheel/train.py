@@ -26,6 +26,7 @@ from flywheel.stages import Stages
 from flywheel.suites import Suites
 from flywheel.task_checks import check_judges
 from flywheel.workspace import Workspace
+from training.rewards import own_reward
 
 log = logging.getLogger(__name__)
 
@@ -106,6 +107,8 @@ def train_agentic_rl(
         raise InputError("RL's rollouts need server.kind=vllm, or server=null to act in this process")
     if config.server:
         check_adapter(config)
+    if config.agentic_rl.returns.call:
+        own_reward(config.agentic_rl.returns.call)
     for warning in (*check_judges(config, suites), *about_to_reward(workspace, config, suites)):
         log.warning(warning)
     with _writing(out, "agentic_rl.iterations", config.agentic_rl.iterations) as folder:

@@ -12,7 +12,7 @@ from device_farm.errors import DeviceError, InputError
 from device_farm.store.devices import Registration
 from flywheel.phones import NONE_REGISTERED, holding, list_devices, on_each, slot_of
 from flywheel.progress import Progress, silent
-from flywheel.register import Outcome
+from flywheel.register import DeviceOutcome
 from flywheel.workspace import Workspace
 
 
@@ -56,7 +56,7 @@ def install_app(
     *,
     tags: Sequence[str] = (),
     progress: Progress = silent,
-) -> list[Outcome]:
+) -> list[DeviceOutcome]:
     """Install or update an app on these Android phones, or all, and store their apps' new versions."""
     apk = Path(apk)
     _require_apk(apk)
@@ -70,11 +70,13 @@ def install_app(
     results = {}
     for phone, got in on_each(phones, lambda phone: _install(phone, apk), "installing", progress):
         if isinstance(got, Exception):
-            results[phone.name] = Outcome(phone.name, None, str(got))
+            results[phone.name] = DeviceOutcome(phone.name, None, str(got))
         else:
             before, info = got
             workspace.devices.update(info.hardware_id, info=info)
-            results[phone.name] = Outcome(phone.name, replace(phone, info=info), _news(phone, before, info))
+            results[phone.name] = DeviceOutcome(
+                phone.name, replace(phone, info=info), _news(phone, before, info)
+            )
     return [results[phone.name] for phone in phones]
 
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from device_farm.tasks.hooks import Hook
 from device_farm.yaml_files import Schema
 from training.settings import USUAL_CLIPS
 
@@ -17,6 +18,8 @@ class ReturnSettings(Schema):
     """For reaching the goal, then running out of steps or handing off."""
     needless_hand_off: float = -0.1
     veto: float = -1.0
+    call: Hook | None = None
+    """Your `file.py:function`. It gets an assessment and the return above, and gives the one to use."""
 
 
 class CurriculumSettings(Schema):

@@ -31,7 +31,7 @@ class ClusterStatus:
     nodes: list[Peer]
 
 
-def start_cluster(listen: str | None = None, port: int = PORT, *, metrics_port: int | None = None) -> Node:
+def start_cluster(*, listen: str | None = None, port: int = PORT, metrics_port: int | None = None) -> Node:
     """Start a head in the background. Only with `listen`, an address of this machine, can others join."""
     ip = _own_address(listen) if listen else LOOPBACK
     if not machine_node():

@@ -57,7 +57,7 @@ def full_report(workspace: Workspace, bench: str) -> Report:
     """As `bench report` makes it. It reads every episode, each time."""
     if not (trials := trials_of(workspace, bench)):
         raise InputError(f"No model has sat {bench} yet")
-    return make_report(trials, bench)
+    return make_report(trials, title=bench)
 
 
 @lru_cache(maxsize=16)
@@ -83,4 +83,4 @@ def _round(folder: Path, bench: str, number: int, _mark: object) -> RoundOvervie
 def _report(folder: Path, bench: str, _mark: object) -> Report | None:
     with Workspace(folder, create=False) as workspace:
         trials = trials_of(workspace, bench, brief=True)
-    return make_report(trials, bench) if any(trial.passed is not None for trial in trials) else None
+    return make_report(trials, title=bench) if any(trial.passed is not None for trial in trials) else None

@@ -35,6 +35,11 @@ def list_rounds(workspace: Workspace) -> list[RoundSummary]:
     ]
 
 
+def get_round(workspace: Workspace, *, bench: str | None = None, round: int | None = None) -> Round:
+    """By default the newest."""
+    return workspace.benches.round(bench, round)
+
+
 def summary_of(workspace: Workspace, round_: Round) -> RoundSummary:
     sittings = workspace.benches.sittings(round_.bench)
     return RoundSummary(

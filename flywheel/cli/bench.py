@@ -148,10 +148,10 @@ def show(
 
     from flywheel.bench.axes import cell_of
     from flywheel.bench.exchange import powers_of, read_round
-    from flywheel.bench.summaries import summary_of
+    from flywheel.bench.summaries import get_round, summary_of
 
     with opened(workspace, create=False) as space:
-        round_ = read_round(file) if file else space.benches.round(bench, number)
+        round_ = read_round(file) if file else get_round(space, bench=bench, round=number)
         summary = summary_of(space, round_)
     powers = powers_of(round_)
     entries = [

@@ -66,9 +66,9 @@ def report(
     sources = [*(sources or ()), *filter(None, [bench])]
     files.require_apart([html, csv, results], [*sources, *(virtual or ()), *(physical or ())])
     with showing_progress() as progress:
-        title, trials = read_trials(sources, workspace, virtual=virtual or (), physical=physical or ())
+        title, trials = read_trials(sources, folder=workspace, virtual=virtual or (), physical=physical or ())
         made = make_report(
-            trials, title, rounds=rounds or (), models=models or (), base=base, progress=progress
+            trials, title=title, rounds=rounds or (), models=models or (), base=base, progress=progress
         )
     if html:
         files.save(html, files.report_html(made))
@@ -98,7 +98,7 @@ def compare(
 
     sources = [*(sources or ()), *filter(None, [bench])]
     files.require_apart([csv], sources)
-    _, trials = read_trials(sources, workspace)
+    _, trials = read_trials(sources, folder=workspace)
     made = comparing.compare(split_by_phone(chosen(trials, rounds or (), models or ())))
     if csv:
         files.save(csv, files.pairs_csv(made.pairs))

@@ -1,19 +1,16 @@
 """`flywheel anomalies classes`, `classify` and `label-screen`."""
 
-import getpass
 import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.console import Console
-from rich.progress import track
 
-from device_farm.errors import InputError, PolicyError
+from device_farm.errors import InputError
 from flywheel.cli.options import Folder, Json, opened
-from flywheel.cli.output import print_json, print_table, printable
+from flywheel.cli.output import print_json, print_table, printable, showing_progress
 
 if TYPE_CHECKING:
-    from anomaly_taxonomy.detect.detector import Detector
+    from anomaly_taxonomy.detect.screen import Finding
 
 
 def classes(workspace: Folder = None, json: Json = False) -> None:
@@ -42,19 +39,18 @@ def classify(
 
     Example: flywheel anomalies classify window_dump.xml screenshot.png
     """
-    from anomaly_taxonomy.chat import Chat
-    from flywheel.detection import detector_of
+    from flywheel.detection import classify_screens
     from flywheel.workspace import CONFIG_FILE
 
-    with opened(workspace, create=False) as space:
+    with opened(workspace, create=False) as space, showing_progress() as progress:
         judge = space.config().judge if model and (space.folder / CONFIG_FILE).exists() else None
-        detector = detector_of(space, Chat(judge) if judge else None)
-    results, console = [], Console(stderr=True)
-    for file in track(files, "Reading", console=console, transient=True, disable=not console.is_terminal):
-        try:
-            results.append(_result(file, detector))
-        except (InputError, PolicyError) as error:
-            print(printable(str(error)), file=sys.stderr)
+        found = classify_screens(space, files, judge=judge, progress=progress)
+    results = []
+    for file, finding in zip(files, found, strict=True):
+        if isinstance(finding, Exception):
+            print(printable(str(finding)), file=sys.stderr)
+        else:
+            results.append(_result(file, finding))
     if json:
         print_json(results)
     elif results:
@@ -62,10 +58,7 @@ def classify(
     raise typer.Exit(0 if len(results) == len(files) else 2)
 
 
-def _result(file: str, detector: "Detector") -> dict[str, Any]:
-    from anomaly_taxonomy.detect.files import classify_file
-
-    finding = classify_file(file, detector)
+def _result(file: str, finding: "Finding | None") -> dict[str, Any]:
     return {
         "file": file,
         "cause": finding and finding.cause,
@@ -98,7 +91,7 @@ def label_screen(
     if withdraw == (cause is not None):
         raise InputError("Give either a cause (or `normal`), or --withdraw")
     with opened(workspace) as space:
-        detection.label_screen(space, file, cause, by or getpass.getuser())
+        detection.label_screen(space, file, cause, reviewer=by)
     print_json({"file": file, "label": cause}) if json else print(
         printable(f"{file}: {cause or 'withdrawn'}")
     )

@@ -38,7 +38,7 @@ def start(
     from device_farm.fleet.node import LOOPBACK
     from device_farm.fleet.state import token_file
 
-    node = start_cluster(listen, port, metrics_port=metrics_port)
+    node = start_cluster(listen=listen, port=port, metrics_port=metrics_port)
     file = None if os.environ.get("RAY_AUTH_TOKEN") else token_file()
     command = f"flywheel cluster join {node.address}"
     if json:

@@ -12,7 +12,7 @@ from flywheel.cli.options import Folder, Json, opened
 from flywheel.cli.output import print_json, printable, showing_progress
 
 if TYPE_CHECKING:
-    from flywheel.register import Outcome
+    from flywheel.register import DeviceOutcome
 
 app = typer.Typer(help="Register phones, and keep them fit for work.")
 
@@ -180,22 +180,25 @@ def resume(names: Names = None, tag: Tags = None, workspace: Folder = None, json
 
 @app.command()
 def remove(
-    name: Annotated[str, typer.Argument(help="Its address or hardware id.")],
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[DEVICE]...", help="Addresses or hardware ids.")
+    ] = None,
+    tag: Tags = None,
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Forget a phone. Its episodes stay.
+    """Forget phones. Their episodes stay.
 
     Example: flywheel devices remove R5CT20ABCDE
     """
-    from flywheel.phone_states import remove_device
+    from flywheel.phone_states import remove_devices
 
     with opened(workspace, create=False) as space:
-        remove_device(space, name)
-    print_json({"removed": name}) if json else print(printable(f"Removed {name}."))
+        removed = remove_devices(space, names or (), tags=tag or ())
+    print_json({"removed": removed}) if json else print(printable(f"Removed {', '.join(removed)}."))
 
 
-def _report(outcomes: list["Outcome"], json: bool) -> None:
+def _report(outcomes: list["DeviceOutcome"], json: bool) -> None:
     phones = [outcome.phone for outcome in outcomes if outcome.phone]
     if json:
         print_json(

@@ -41,7 +41,9 @@ def serve(
     if android is None and ios is None:
         android = 1
     with (
-        serve_phones(android or 0, ios or 0, port, profile=profile, quirks=quirk or ()) as served,
+        serve_phones(
+            android=android or 0, ios=ios or 0, port=port, profile=profile, quirks=quirk or ()
+        ) as served,
         suppress(KeyboardInterrupt),
     ):
         if json:

@@ -32,7 +32,7 @@ def list_(files: Files = None, workspace: Folder = None, json: Json = False) -> 
     from flywheel.task_checks import list_tasks
 
     with opened(workspace, create=False) as space:
-        templates = list_tasks(_config(space, files), space)
+        templates = list_tasks(space, _config(space, files))
     if json:
         print_json(templates)
         return

@@ -74,7 +74,7 @@ def contents(workspace):
         "model": settings_for(workspace.runs / models[-1].name, api.Config()).model,
         "config": workspace.config().model_dump(exclude_unset=True),
         "rounds": [workspace.benches.round(one.bench, one.round) for one in rounds],
-        "results": api.read_trials([RUN], workspace.folder),
+        "results": api.read_trials([RUN], folder=workspace.folder),
         "jobs": api.list_jobs(workspace),
         "maps": {path.name: app_map for path, app_map in list_maps(workspace).items()},
         "exported round": read_round(workspace.folder / "exports/round.json"),
@@ -101,7 +101,7 @@ def _use():
     _flywheel(f"anomalies label {failed.key} --step 0 --cause wrong_target --action wait --reviewer script")
     _flywheel("anomalies label-screen badge.xml LOGIN_REQUIRED --by script")
     _flywheel("map crawl Clock")
-    with api.serve_phones(0, 1, spare_ports(1)) as served:
+    with api.serve_phones(ios=1, port=spare_ports(1)) as served:
         _flywheel(f"devices add {served['ios'][0]} --tag shelf")
     _flywheel("anomalies export-labels exports/labels.csv")
     _flywheel("bench export exports/round.json")

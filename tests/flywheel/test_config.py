@@ -55,7 +55,7 @@ def test_the_written_config_changes_nothing_as_it_is_or_with_every_line_uncommen
 def test_the_written_example_tasks_load():
     with Workspace() as workspace:
         init_workspace(workspace)
-        assert list_tasks(workspace.config(None, [f"tasks.files={workspace.folder / 'tasks'}"]))
+        assert list_tasks(workspace, workspace.config(None, [f"tasks.files={workspace.folder / 'tasks'}"]))
 
 
 @pytest.mark.parametrize("preset", sorted(path.stem for path in PRESETS.glob("*.yaml")))

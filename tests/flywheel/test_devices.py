@@ -33,7 +33,7 @@ def serve(adb_server, spare_ports, request):
     """Serves phones until the test ends, and gives their addresses."""
 
     def start(android=0, ios=0, quirks=()):
-        serving = serve_phones(android, ios, spare_ports(android + ios), quirks=quirks)
+        serving = serve_phones(android=android, ios=ios, port=spare_ports(android + ios), quirks=quirks)
         served = serving.__enter__()
         request.addfinalizer(lambda: serving.__exit__(None, None, None))
         request.addfinalizer(lambda: [adb_server.disconnect(address) for address in served["android"]])

@@ -95,7 +95,7 @@ def test_an_adapter_is_served_over_its_base_with_its_runs_settings(workspace, ba
 
 
 def test_a_plain_client_that_asks_for_the_configs_model_gets_the_adapter(workspace, base, adapter):
-    command = vllm_command(workspace, adapter, Config(server={"kind": "openai", "model": "agent"}))
+    command = vllm_command(workspace, adapter, config=Config(server={"kind": "openai", "model": "agent"}))
     flags = flags_in(command.arguments)
     assert (json.loads(flags["--lora-modules"])["name"], flags["--served-model-name"]) == ("agent", str(base))
 

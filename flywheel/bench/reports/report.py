@@ -45,8 +45,8 @@ class Report:
 
 def make_report(
     trials: Sequence[Trial],
-    title: str = "",
     *,
+    title: str = "",
     rounds: Collection[int] = (),
     models: Collection[str] = (),
     base: str | None = None,

@@ -20,12 +20,12 @@ _identity = attrgetter("model", "task", "simulated", "started_at")
 
 def read_trials(
     sources: Sequence[str | Path] = (),
-    workspace: str | Path | None = None,
     *,
+    folder: str | Path | None = None,
     virtual: Sequence[str | Path] = (),
     physical: Sequence[str | Path] = (),
 ) -> tuple[str, list[Trial]]:
-    """A title, and the trials. A source is a results file, or else one of the workspace's benchmarks.
+    """A title, and the trials. A source is a results file, or else a benchmark of the workspace in `folder`.
 
     `virtual` and `physical` are sources too, for files that do not say which phones they are from.
     """
@@ -34,7 +34,7 @@ def read_trials(
     titles: list[str] = []
     trials: list[Trial] = []
     for source, simulated in given or [("", None)]:
-        title, found = _read(source, workspace)
+        title, found = _read(source, folder)
         if simulated is not None:
             found = [replace(trial, simulated=simulated) for trial in found]
         # An export beside its own benchmark, or beside a later export, holds the same trials again.

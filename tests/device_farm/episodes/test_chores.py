@@ -97,7 +97,7 @@ def test_python_and_ocr_are_read_on_the_phone_and_judged_from_the_stored_record(
 def test_listing_runs_no_python_and_moving_the_files_changes_no_fingerprint(load, tmp_path):
     load("setup: {call: hooks.py:reset}")
     with Workspace() as workspace:
-        assert list_tasks(workspace.config(overrides=[f"tasks.files=[{tmp_path / 't.yaml'}]"]))
+        assert list_tasks(workspace, workspace.config(overrides=[f"tasks.files=[{tmp_path / 't.yaml'}]"]))
     assert not (tmp_path / "server").exists()
     (moved := tmp_path / "moved {page}").mkdir()
     for name in ("t.yaml", "hooks.py"):

@@ -203,7 +203,7 @@ def test_bad_address_shows_a_good_one(address):
 @pytest.mark.parametrize("listen", ["everywhere", "127.0.0.2"])
 def test_head_listens_only_at_an_address_of_this_machine(listen):
     with pytest.raises(InputError, match="--listen takes"):
-        start_cluster(listen, 0)
+        start_cluster(listen=listen, port=0)
 
 
 def test_taken_port_is_named():

@@ -98,8 +98,8 @@ def test_transformers_alone_gets_the_same_replies_from_an_export(base, adapter, 
     text_settings = ModelSettings(layers=1, max_reply_tokens=10)
     new_checkpoint(["tap Settings"], text_settings, 0).save(tmp_path / "decoder")
     with Workspace(create=False) as workspace:
-        export_model(workspace, adapter, tmp_path / "vision", Config(model=SETTINGS))
-        export_model(workspace, tmp_path / "decoder", tmp_path / "text", Config(model=text_settings))
+        export_model(workspace, adapter, tmp_path / "vision", config=Config(model=SETTINGS))
+        export_model(workspace, tmp_path / "decoder", tmp_path / "text", config=Config(model=text_settings))
     expected = [*greedy(adapter), *greedy(tmp_path / "decoder", text_settings)]
     assert expected[0] != greedy(base)[0]
 
@@ -124,9 +124,9 @@ def test_an_export_carries_the_settings_that_prompt_it_as_before(adapter, tmp_pa
     with Workspace(create=False) as workspace:
         with pytest.raises(InputError, match="dialect is not known"):
             export_model(workspace, adapter, out)
-        export_model(workspace, adapter, out, Config(model=settings))
+        export_model(workspace, adapter, out, config=Config(model=settings))
         with pytest.raises(InputError, match="in use"):
-            export_model(workspace, adapter, out, Config(model=settings))
+            export_model(workspace, adapter, out, config=Config(model=settings))
         before = load_dialect(spoken).prompt(prefix), greedy(adapter, settings, [prefix])
         prompt.unlink()
         shipped = settings_for(out.rename(moved := tmp_path / "moved"), Config()).model

@@ -8,7 +8,7 @@ from anomaly_taxonomy.assess import Assessment
 from device_farm.episodes.records import Episode
 from device_farm.tasks.task import Task
 from training.agentic_settings import ReturnSettings
-from training.rewards import episode_return, group_advantages
+from training.rewards import final_return, group_advantages
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Group:
         """An episode with no return, or in which anyone but `actor` acted, leaves the group."""
         scored = []
         for member in sorted(played, key=lambda member: member.episode.job.member):
-            earned = episode_return(member.verdict, member.episode.ending, settings)
+            earned = final_return(member, settings)
             if earned is not None and all(step.reply.actor == actor for step in member.episode.steps):
                 scored.append((member, earned))
         return cls(ticket, played, scored)
