@@ -36,14 +36,14 @@ def respond(prefix: Prefix, finding: Finding, detector: Detector = BUNDLED) -> T
         case "wait":
             return Target(WAIT)
         case "dismiss":
-            return _control(prefix.screen, cause.controls, detector) or _BACK
+            return control(prefix.screen, cause.controls, detector) or _BACK
         case "skip":
-            return _control(prefix.screen, cause.controls, detector) or hand_off
+            return control(prefix.screen, cause.controls, detector) or hand_off
         case "retry":
             return (
                 hand_off
                 if _has_retried(prefix, cause, detector)
-                else _control(prefix.screen, cause.controls, detector) or hand_off
+                else control(prefix.screen, cause.controls, detector) or hand_off
             )
         case "back":
             return hand_off if _has_backed_out(prefix) else _BACK
@@ -51,7 +51,7 @@ def respond(prefix: Prefix, finding: Finding, detector: Detector = BUNDLED) -> T
             return _settle_permission(prefix, cause, detector) or hand_off
 
 
-def _control(screen: Screen, wanted: Iterable[str], detector: Detector) -> Target | None:
+def control(screen: Screen, wanted: Iterable[str], detector: Detector) -> Target | None:
     """A tap on the first of the wanted controls that the finding's layer has."""
     screen = legible(screen)
     elements = [e for e in detector.front(screen) if e.enabled and not e.editable]
@@ -72,7 +72,7 @@ def _steps_facing(prefix: Prefix, cause: Cause, detector: Detector) -> Iterator[
 
 def _has_retried(prefix: Prefix, cause: Cause, detector: Detector) -> bool:
     retries = (
-        (_control(step.screen, cause.controls, detector), step.action)
+        (control(step.screen, cause.controls, detector), step.action)
         for step in _steps_facing(prefix, cause, detector)
     )
     return any(retry and retry.accepts(action) for retry, action in retries)
@@ -99,9 +99,9 @@ def _settle_permission(prefix: Prefix, cause: Cause, detector: Detector) -> Targ
     else:
         said, no, yes = bundled().in_text(answer), "answered_no", "answered_yes"
     if no in said:
-        return _control(prefix.screen, _REFUSALS, detector) or _BACK
+        return control(prefix.screen, _REFUSALS, detector) or _BACK
     if yes in said:
-        return _control(prefix.screen, _GRANTS, detector)
+        return control(prefix.screen, _GRANTS, detector)
     return Target(Action("ask_user", text=QUESTION)) if answer is None else None
 
 

@@ -82,6 +82,7 @@ def measure(folder: Path, short: bool, seeds: Sequence[int]) -> dict[str, Any]:
         "phones": PHONES,
         "lowest_share_found": min(r["found"] / r["safely_reachable"] for r in results.values()),
         "highest_share_duplicated": max(r["duplicates"] / r["screens"] for r in results.values()),
+        "wrong_edges": sum(len(r["wrong_edges"]) for r in results.values()),
         "crawls_that_changed_data": sum(bool(r["data_changed"]) for r in results.values()),
         "apps": results,
     }

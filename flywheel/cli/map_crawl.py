@@ -30,6 +30,9 @@ def crawl(
     describe: Annotated[
         bool, typer.Option("--describe", help="Have the config's teacher or judge describe each screen.")
     ] = False,
+    any_language: Annotated[
+        bool, typer.Option("--any-language", help="Crawl a phone whose words it cannot judge. It may delete.")
+    ] = False,
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
@@ -41,7 +44,7 @@ def crawl(
 
     Example: flywheel map crawl com.example.shop --tag test --avoid Coupons
     """  # noqa: E501
-    from flywheel.maps.crawl.chart import CHANGES
+    from flywheel.maps.crawl.chart import CHANGES, FLIPS
     from flywheel.maps.crawl.command import crawl_app
     from flywheel.maps.crawl.run import Limits
     from flywheel.phones import list_devices
@@ -60,6 +63,7 @@ def crawl(
             avoid=avoid or (),
             fresh=fresh,
             describe=describe,
+            any_language=any_language,
             progress=progress,
         )
     app_map = crawled.app_map
@@ -76,7 +80,7 @@ def crawl(
             for why, count in Counter(e.skipped for e in buttons if e.skipped).most_common()
         ),
     ]
-    if changed := [e.label for e in buttons if e.outcome == CHANGES]:
+    if changed := [e.label for e in buttons if e.outcome.startswith((CHANGES, FLIPS))]:
         lines.append(f"These changed the screen that they are on, so check them: {', '.join(changed)}.")
     if walls := Counter(screen.anomaly for screen in app_map.screens if screen.anomaly):
         lines.append(f"Stopped at: {counted(walls)}.")

@@ -19,13 +19,14 @@ from device_farm.versions import require_readable
 from device_farm.yaml_files import MAX_BYTES, SUFFIXES, read_yaml, suggest
 from device_farm.yaml_syntax import Dumper
 from flywheel.maps import phonecli
+from flywheel.maps.comments import with_comments
 from flywheel.maps.merging import merge
 from flywheel.maps.records import VERSION, AppMap, MapScreen
 
 if TYPE_CHECKING:
     from flywheel.workspace import Workspace
 
-_HEADER = "# An app map. Edit it freely: a crawl or a repair keeps your edits, but not your comments.\n"
+_HEADER = "# An app map. A crawl or a repair keeps your descriptions, aliases, comments and `skipped`.\n"
 
 
 def read_map(path: Path) -> AppMap:
@@ -40,9 +41,9 @@ def is_foreign(path: Path) -> bool:
     return phonecli.ITS_KEY.search(_text(path)) is not None
 
 
-def write_map(path: Path, app_map: AppMap) -> None:
-    """Replaces the file whole. To keep what others have written to it meanwhile, use `MapFile`."""
-    content = (_HEADER + _as_yaml(app_map)).encode()
+def write_map(path: Path, app_map: AppMap, was: str = "") -> None:
+    """Replaces the file whole, with the comments in the text that it `was`. `MapFile` keeps others' edits."""
+    content = (_HEADER + with_comments(was.replace(_HEADER, ""), _as_yaml(app_map))).encode()
     if len(content) > MAX_BYTES:
         raise InputError(
             f"The map of {app_map.app} would be over {MAX_BYTES // 10**6} MB, so {path} is left as it was; "
@@ -66,8 +67,8 @@ class MapFile:
         with writing(self.path.parent):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with locked(self.path.with_name(f".{self.path.name}.lock")):
-                merged = merge(self.app_map, app_map, self._read())
-                write_map(self.path, merged)
+                was, merged = _text(self.path), merge(self.app_map, app_map, self._read())
+                write_map(self.path, merged, was)
                 self._known = _text(self.path), merged
         self.app_map = app_map
         return merged
@@ -143,7 +144,7 @@ def maps_of(workspace: "Workspace", app: str | Path) -> dict[Path, AppMap]:
 
 def _text(path: Path) -> str:
     """For a glance. Whatever is wrong with the file, `read_yaml` says."""
-    with suppress(OSError), path.open(encoding="utf-8", errors="replace") as file:
+    with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
         return file.read(MAX_BYTES)
     return ""
 

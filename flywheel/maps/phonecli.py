@@ -1,4 +1,4 @@
-"""Reads the maps that PhoneCLI writes. Their macros are coordinates, so only the labels are followed."""
+"""Reads the maps that PhoneCLI writes. It records a link with each macro, so the macros add nothing."""
 
 import re
 from typing import Any

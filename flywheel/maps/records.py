@@ -21,7 +21,7 @@ class MapElement(Schema):
     """False for content, which another day or another account would change."""
     leads_to: str | None = None
     skipped: str = ""
-    """Why the crawl did not tap it."""
+    """Why it is not tapped. A person may write one."""
     outcome: str = ""
     """What came of a tap that led to no other screen of the app."""
     aliases: Many[str] = ()
@@ -33,6 +33,10 @@ class MapElement(Schema):
     """It lies in a list, so it may be scrolled out of sight."""
     shape: str = ""
     """The same for rows that are built alike."""
+
+    @property
+    def is_link(self) -> bool:
+        return self.kind == "button" and bool(self.leads_to) and not self.skipped
 
     @property
     def untried(self) -> bool:

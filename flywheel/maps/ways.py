@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from flywheel.maps.records import AppMap, MapElement, MapScreen
 
-Fault = Literal["missing", "changed", "dead", "astray", "content", "guard", "anomaly", "lost"]
+Fault = Literal["missing", "changed", "dead", "acts", "astray", "content", "guard", "anomaly", "lost"]
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Way(NamedTuple):
 def links(app_map: AppMap, screen: MapScreen) -> Iterator[tuple[Edge, MapElement]]:
     """The taps that lead to another of the map's screens."""
     for element in screen.elements:
-        if element.kind == "button" and element.leads_to in app_map.by_id and element.leads_to != screen.id:
+        if element.is_link and element.leads_to in app_map.by_id and element.leads_to != screen.id:
             yield Edge(screen.id, element.label, element.leads_to), element
 
 

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from flywheel.maps.records import AppMap, MapElement, MapScreen
-from flywheel.maps.screens.caution import CHOOSES
+from flywheel.maps.screens.caution import ASKED, CHOOSES
+from flywheel.maps.screens.reading import DISABLED
 from flywheel.maps.screens.recognise import alike_but_for_title, best, furniture, marks_of
 from flywheel.maps.screens.words import plain, says
 
-CHANGES = "it changes the screen that it is on"
+CHANGES, FLIPS = "it changes the screen that it is on", "it flips"
 SAMPLES = 3
 """Once this many rows of a list have led to one screen, the rest are taken to."""
 _MOST = 0.6
@@ -62,10 +63,13 @@ class Chart:
         return next(e for e in elements if e.label == tap.label and e.kind == "button")
 
     def note(self, tap: Tap, **changes: Any) -> None:
-        element, screen = self.element(tap), self.screens[tap.screen]
-        self.change(
-            screen.id, elements=tuple(_with(e, **changes) if e is element else e for e in screen.elements)
+        """On each button with that label, since a map that was written elsewhere may have several."""
+        first, screen = self.element(tap), self.screens[tap.screen]
+        elements = (
+            _with(e, **changes) if e is first or (e.untried and e.label == tap.label) else e
+            for e in screen.elements
         )
+        self.change(screen.id, elements=tuple(elements))
 
     def change(self, id_: str, **changes: Any) -> None:
         self.screens[id_] = self.screens[id_].model_copy(update=changes)
@@ -92,7 +96,7 @@ class Chart:
             id_, depth, first = found
             screen = self.screens[id_]
             ways = [(screen.back, None)] if backwards else []
-            for to, step in (*ways, *((e.leads_to, e) for e in screen.elements if not e.skipped)):
+            for to, step in (*ways, *((e.leads_to, e) for e in screen.elements if e.is_link)):
                 if to and to in self.screens and to not in seen:
                     seen.add(to)
                     queue.append((to, depth + 1, first if depth else step))
@@ -146,9 +150,9 @@ class Chart:
         old = self.screens[id_]
         if not old.stale:
             return  # Another phone was quicker.
-        aliases = {e.label: e.aliases for e in old.elements}
+        kept = {(e.label, e.kind): _lasting(e) for e in old.elements if not old.anomaly}
         elements = tuple(
-            _with(e, aliases=aliases.get(e.label, ()), fixed=e.fixed and not _reads_as_data(e))
+            _with(e, **kept.get((e.label, e.kind), {}), fixed=e.fixed and not _reads_as_data(e))
             for e in surveyed.elements
         )
         # A row that shows its value opens a list of the values, whose ticks the tree may not tell.
@@ -214,6 +218,16 @@ class Chart:
         ]
         numbered = (f"{slug}-{number}" for number in range(2, len(taken) + 3))
         return next(id_ for id_ in (*named, *numbered) if id_ not in taken)
+
+
+def _lasting(element: MapElement) -> dict[str, Any]:
+    """What a new survey cannot know: its aliases, and that a person, or a tap, found it unsafe."""
+    kept: dict[str, Any] = {"aliases": element.aliases}
+    if element.skipped and not element.skipped.startswith((ASKED, DISABLED)):
+        kept["skipped"] = element.skipped
+    if element.outcome.startswith((CHANGES, FLIPS)):
+        kept["outcome"] = element.outcome
+    return kept
 
 
 def _reads_as_data(element: MapElement) -> bool:

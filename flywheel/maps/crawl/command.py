@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from anomaly_taxonomy.chat import Chat
-from device_farm.device import DeviceInfo
+from device_farm.episodes.chores import require_awake
 from device_farm.errors import DeviceError, InputError
 from device_farm.fleet.hold import Hold, Slot, is_held
+from device_farm.store.atomic import write_file
 from flywheel.config import Config
 from flywheel.detection import detector_of
 from flywheel.maps.crawl.chart import Chart
@@ -18,12 +19,16 @@ from flywheel.maps.crawl.run import DEFAULT_LIMITS, Limits, afresh, crawl
 from flywheel.maps.files import MapFile, map_path
 from flywheel.maps.naming import resolve_app
 from flywheel.maps.records import AppMap
+from flywheel.maps.screens.caution import why_unread
 from flywheel.phones import holding, is_virtual, list_devices, slots
 from flywheel.progress import Progress, silent
 from flywheel.roster import slot_of
 from flywheel.workspace import Workspace
 
-_LANGUAGES = ("en", "zh")
+_LANGUAGE_CURE = (
+    "Set it to one of those. Or, with an account that you can lose, run `flywheel map crawl --any-language`, "
+    "and --avoid that language's words for delete, pay, send and sign out"
+)
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +53,7 @@ def crawl_app(
     avoid: Sequence[str] = (),
     fresh: bool = False,
     describe: bool = False,
+    any_language: bool = False,
     progress: Progress = silent,
 ) -> Crawled:
     """Maps an app, given by its name or package, or carries on with its map. `fresh` goes over it all again.
@@ -63,11 +69,12 @@ def crawl_app(
     offered = [*map(slot_of, list_devices(workspace, devices))] if devices else slots(workspace, config.farm)
     # Virtual phones share this process, so several would be no quicker.
     most = 1 if not devices and is_virtual(workspace, config.farm) else phones
-    with _holding_alike(offered, app, most) as (name, package, held):
+    with _holding_alike(offered, app, most, any_language) as (name, package, held):
         info = next(iter(held.values())).info
         file = MapFile(map_path(workspace, package, info.platform))
         known = file.app_map
         if known and (fresh or known.app_version != info.apps.get(package, "")):
+            _keep_copy(file.path, known)
             known = afresh(known)
         app_map = file.save(
             crawl(
@@ -91,11 +98,11 @@ def crawl_app(
 
 @contextmanager
 def _holding_alike(
-    offered: Sequence[Slot], app: str, most: int
+    offered: Sequence[Slot], app: str, most: int, any_language: bool
 ) -> Iterator[tuple[str, str, dict[str, Hold]]]:
     """The first free phone that has the app, and others with the same version of it in the same language."""
     held: dict[str, Hold] = {}
-    errors: list[DeviceError | InputError] = []
+    errors: dict[str, DeviceError | InputError] = {}
     name, package, wanted = "", "", None
     with ExitStack() as kept:
         for slot in sorted(offered, key=_last_resort):
@@ -105,22 +112,22 @@ def _holding_alike(
                 with ExitStack() as trial:
                     hold = trial.enter_context(holding(slot))
                     info = hold.info
-                    _require_language(slot.name, info)
+                    if not any_language and (unread := why_unread(info.locale)):
+                        raise InputError(f"{slot.name} {unread}. {_LANGUAGE_CURE}")
                     found = resolve_app(app, info.platform, info.apps)
                     edition = found[1], info.platform, info.apps.get(found[1]), info.locale
                     if wanted not in (None, edition):
-                        raise InputError(
-                            f"{slot.name} has another platform, version or language than the first"
-                        )
+                        raise InputError("It has another platform, version or language than the first")
                     hold.clear_up()
+                    require_awake(hold.device.health())
                     (name, package), wanted, held[slot.name] = found, edition, hold
                     kept.push(trial.pop_all())
             except (DeviceError, InputError) as error:
-                errors.append(error)
+                errors[slot.name] = error
         if not held:
-            raise errors[0]
-        for reason in dict.fromkeys(map(str, errors)):
-            log.warning("A phone is left out. %s", reason)
+            raise next(iter(errors.values()))
+        for phone, reason in errors.items():
+            log.warning("%s is left out. %s", phone, reason)
         yield name, package, held
 
 
@@ -129,9 +136,9 @@ def _last_resort(slot: Slot) -> tuple[bool, bool]:
     return not slot.private and is_held(slot.id), slot.info is not None and slot.info.platform == "ios"
 
 
-def _require_language(name: str, info: DeviceInfo) -> None:
-    if info.locale and not info.locale.lower().startswith(_LANGUAGES):
-        raise InputError(
-            f"{name} is set to {info.locale}, and a crawl knows what not to tap only by English and Chinese "
-            "words. Set the phone to one of those"
-        )
+def _keep_copy(path: Path, app_map: AppMap) -> None:
+    """A fresh crawl may be cut short, or meet an outage. Its half map does not replace the copy."""
+    copy = path.with_name(f"{path.name}.old")
+    if not (copy.exists() and any(Chart(app_map).frontier())):
+        write_file(copy, path.read_bytes())
+    log.info("Going over the whole app again. The map as it was is in %s", copy)

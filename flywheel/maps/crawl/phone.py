@@ -7,21 +7,20 @@ from contextlib import suppress
 from anomaly_taxonomy.detect.detector import Detector
 from anomaly_taxonomy.detect.layers import is_mute
 from anomaly_taxonomy.detect.screen import Finding
-from anomaly_taxonomy.respond import respond
-from device_farm.actions import BACK, FINAL, Action
+from device_farm.actions import BACK, HOME, WAIT, Action
 from device_farm.device import Device
 from device_farm.episodes.guard import is_launcher, is_system, risk_of
 from device_farm.episodes.passwords import blanked
 from device_farm.episodes.records import Prefix
 from device_farm.errors import ActionRefused, DeviceError
 from device_farm.screen import Screen
+from flywheel.maps.crawl.chart import FLIPS
 from flywheel.maps.records import MapElement, MapScreen
 from flywheel.maps.screens.caution import why_skipped
+from flywheel.maps.screens.moves import past, swipe, way_out
 from flywheel.maps.screens.reading import Item, View, view_of
 from flywheel.maps.screens.recognise import describe, find_item
-from flywheel.maps.screens.words import says
 
-_WAIT = Action("wait")
 _TRIES = {"TEMPORARY_TAKEOVER": 60, "loading": 8, "NETWORK_ERROR": 1, "PERMISSION_REQUEST": 0}
 _DISMISSALS = 3
 _NORMAL = ("RESULT_NOT_FOUND", "loading")
@@ -80,11 +79,11 @@ class Phone:
         if not cause or tries[cause] > _TRIES.get(cause, _DISMISSALS):
             return None
         if finding is None:
-            return _WAIT
-        target = respond(Prefix("", (), screen), finding, self._detector)
-        if target is None or target.action.kind in FINAL or risk_of(target.action, screen):
+            return WAIT
+        target = past(finding, Prefix("", (), screen), self._detector)
+        if target is None or risk_of(target.action, screen):
             return None
-        self.cleared = self.cleared if target.action == _WAIT else cause
+        self.cleared = self.cleared if target.action == WAIT else cause
         return target.action
 
     def _finding(self) -> Finding | None:
@@ -114,25 +113,26 @@ class Phone:
             self._device.stop_app(self._package)
             self.open()
         if self.finding:
-            raise DeviceError(
-                f"The phone shows {self.finding.cause} ({self.finding.evidence}); deal with that by hand"
-            )
+            cause, evidence = self.finding.cause, self.finding.evidence
+            why = "a crawl agrees to nothing for you, so " * (cause == "consent_notice")
+            raise DeviceError(f"The phone shows {cause} ({evidence}); {why}deal with that by hand")
         if self.is_outside:
             raise DeviceError(f"{self._package} does not stay open; {self.screen.app} is in front")
 
     def close(self) -> None:
-        """So that the app is not left on some form."""
+        """Not left on some form; nor stopped, as Android then gives it no alarms and no messages."""
         self._device.stop_app(self._package)
+        with suppress(ActionRefused):
+            self._device.act(Action("open_app", app=self._package))
+            self._device.act(HOME)
 
     def back(self) -> bool:
         """By the key, or else by the screen's own way out. False if nothing came of either."""
         before = self.screen
         with suppress(ActionRefused):  # An iPhone's alert has no Back.
             self.act(BACK)
-        if self.screen.looks_like(before) and not self.is_outside:
-            ways = (i for i in self.view.items if i.mapped.kind == "button")
-            if way := next((i for i in ways if i.up or says("closes", i.mapped.label)), None):
-                self.tap(way)
+        if self.screen.looks_like(before) and not self.is_outside and (way := way_out(self.screen)):
+            self.tap(way)
         return not self.screen.looks_like(before)
 
     def survey(self) -> MapScreen:
@@ -169,8 +169,8 @@ class Phone:
         if not element.listed or (element.fixed and in_sight):
             return None
         rows = (i for i in self.view.items if i.mapped.shape == element.shape and i.mapped.listed)
-        fixed = {e.label for e in known.elements if e.fixed}
-        others = (i for i in rows if i.mapped.label not in fixed and not self.why_skipped(i))
+        unfit = {e.label for e in known.elements if e.fixed or e.skipped or e.outcome}
+        others = (i for i in rows if i.mapped.label not in unfit and not self.why_skipped(i))
         return min(others, key=lambda i: i.mapped.label in self._tapped, default=None)
 
     def _scrolling(self, *, down: bool) -> Iterator[int]:
@@ -178,11 +178,10 @@ class Phone:
         yield 0
         for count in range(1, self._scrolls + 1):
             before = self.view
-            left, top, right, bottom = self.screen.box(before.scroller) if before.scroller else (0, 0, 0, 0)
-            if bottom - top < _SHORTEST_LIST:
+            box = self.screen.box(before.scroller) if before.scroller else (0, 0, 0, 0)
+            if box[3] - box[1] < _SHORTEST_LIST:
                 return
-            x, high, low = (left + right) / 2, top + (bottom - top) / 4, bottom - (bottom - top) / 4
-            self.act(Action("swipe", x, low, x, high) if down else Action("swipe", x, high, x, low))
+            self.act(swipe("down" if down else "up", box))
             left_it = self.finding or self.is_outside or self.view.floats != before.floats
             if left_it or _rows(self.view) == _rows(before):
                 return
@@ -196,7 +195,7 @@ class Phone:
                 self.tap(now)
                 after = find_item(was, self.screen)
                 restored = after is not None and after.mapped.value == was.value
-                return f"it flips {was.label!r}, which {'was' if restored else 'COULD NOT BE'} put back"
+                return f"{FLIPS} {was.label!r}, which {'was' if restored else 'COULD NOT BE'} put back"
         return ""
 
 

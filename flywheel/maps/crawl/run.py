@@ -18,10 +18,9 @@ __all__ = ["DEFAULT_LIMITS", "Limits", "afresh", "crawl"]
 
 SAVE_EVERY_S = 2.0
 
-log = logging.getLogger(__name__)
-
-
 DEFAULT_LIMITS = Limits()
+
+log = logging.getLogger(__name__)
 
 
 def crawl(
@@ -72,6 +71,9 @@ def crawl(
                     report()
                     if any(future.done() and future.exception() for future in futures):
                         break
+            except KeyboardInterrupt:
+                log.warning("Stopping after this tap. The map is saved, and the same command carries on.")
+                raise
             finally:
                 work.stop()
     finally:

@@ -18,6 +18,7 @@ from flywheel.maps.records import AppMap
 from flywheel.maps.replay.navigator import Broken, Navigator
 from flywheel.maps.replay.repair import repair_edge
 from flywheel.maps.replay.run import replay
+from flywheel.maps.screens.caution import why_unread
 from flywheel.maps.ways import Edge, Goal, first_ways, links
 from flywheel.phones import holding, list_devices, slots
 from flywheel.roster import slot_of
@@ -63,15 +64,19 @@ def go_to_screen(
     path, app_map = only_map(maps, app, slot.info.platform if slot.info else "android")
     goal = goal_named(app_map, screen, via)
     with holding(slot) as hold:
-        if hold.info.apps and app_map.package not in hold.info.apps:
+        # An iPhone lists only Apple's own apps, and those that it was registered with.
+        if hold.info.platform != "ios" and hold.info.apps and app_map.package not in hold.info.apps:
             raise InputError(f"{slot.name} does not have {app_map.package}; install it, or name a --device")
         hold.clear_up()
         require_awake(hold.device.health())
         navigator = Navigator(app_map, detector_of(workspace), allow=tuple(allow))
         journey = Journey(app_map.app, goal.screen, slot.name)
-        return travel(
-            hold.device, navigator, goal, journey, partial(_save, workspace, path) if repair else None
-        )
+        unread = why_unread(hold.info.locale)
+        save = partial(_save, workspace, path) if repair and not unread else None
+        journey = travel(hold.device, navigator, goal, journey, save)
+    if repair and unread and any(found.stale for found in journey.broken):
+        log.warning("No repair is tried, since %s %s.", slot.name, unread)
+    return journey
 
 
 def travel(
@@ -83,8 +88,9 @@ def travel(
 ) -> Journey:
     """Without `save`, which gets the map before and after a repair, it makes one trip and repairs nothing."""
     began, looked_into = time.monotonic(), set[Edge | None]()
+    shut: list[Broken] = []
     while True:
-        trip = replay(device, navigator, goal)
+        trip = replay(device, navigator, goal, broken=shut)
         broken = tuple({found.edge: found for found in (*journey.broken, *trip.broken)}.values())
         journey = replace(
             journey, arrived=not trip.stopped, steps=trip.steps, broken=broken, stopped=trip.stopped
@@ -99,6 +105,8 @@ def travel(
         looked_into.add(edge)
         done = repair_edge(device, navigator, edge)
         journey = replace(journey, repairs=(*journey.repairs, done.said))
+        shut += [found for found in trip.broken if found.kind == "acts"]
+        shut += [done.still_broken] if done.still_broken else []
         if done.app_map:
             journey = replace(journey, saved=save(navigator.app_map, done.app_map))
             navigator = replace(navigator, app_map=done.app_map)

@@ -25,9 +25,11 @@ def resurveyed(app_map: AppMap, id_: str, seen: MapScreen, broken: Edge) -> AppM
             return was.model_copy(update=now.model_dump(include={"center", "scrolls", "listed", "shape"}))
         leads_to = was.leads_to if was and not was.shape and now.kind == "button" else None
         fixed = now.fixed and not (old.title_varies and now.kind == "text")
-        return now.model_copy(
-            update={"leads_to": leads_to, "fixed": fixed, "aliases": _aliases(old, now.label)}
-        )
+        written = {
+            "skipped": now.skipped or (was.skipped if was else ""),
+            "aliases": _aliases(old, now.label),
+        }
+        return now.model_copy(update={"leads_to": leads_to, "fixed": fixed, **written})
 
     unseen = (e for e in known.values() if e.label not in _labels(seen) and (e.leads_to or e.aliases))
     about = {"title": "" if old.title_varies else seen.title, "tab": seen.tab, "floats": seen.floats}

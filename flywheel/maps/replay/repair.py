@@ -14,8 +14,9 @@ from flywheel.maps.replay.navigator import Broken, Navigator
 from flywheel.maps.replay.run import replay, restart
 from flywheel.maps.ways import Edge, Goal, first_ways
 
-MINUTES = 5
-"""Spent looking for a screen that has moved."""
+MINUTES = 1
+"""Spent looking for a screen that has moved. Beyond that, it is work for a crawl."""
+_CURE = "if the app has changed, run `flywheel map crawl --fresh`"
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +25,7 @@ class Repair(NamedTuple):
     said: str
     app_map: AppMap | None = None
     """None if the map is left as it was."""
+    still_broken: Broken | None = None
 
 
 class _Hindered(Exception):
@@ -69,9 +71,8 @@ def _mend(device: Device, navigator: Navigator, edge: Edge, fault: Broken) -> Re
             return Repair(f"{edge.to} is now reached by {taps}", new)
     # A server that is down can make a row lead elsewhere, or a page lack most of its rows.
     if whole and fault.kind in ("missing", "changed"):
-        return Repair(f"{edge} is taken out, and no other way to {edge.to} was found", new)
-    cure = "if the app has changed, run `flywheel map crawl --fresh`"
-    return Repair(f"No other way to {edge.to} was found, so the map is left as it was; {cure}")
+        return Repair(f"{edge} is taken out, and no other way to {edge.to} was found; {_CURE}", new)
+    return Repair(f"No other way to {edge.to} was found, so the map is left as it was; {_CURE}", None, fault)
 
 
 def _next_to_survey(old: AppMap, app_map: AppMap, edge: Edge, looked: set[str]) -> str | None:

@@ -1,6 +1,7 @@
 """Takes a phone along a map."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from anomaly_taxonomy.detect.layers import is_mute
@@ -24,9 +25,17 @@ class Trip:
     """None if it arrived."""
 
 
-def replay(device: Device, navigator: Navigator, goal: Goal, *, through: Edge | None = None) -> Trip:
-    """A DeviceError ends it at once, since the fate of an input is then unknown."""
+def replay(
+    device: Device,
+    navigator: Navigator,
+    goal: Goal,
+    *,
+    through: Edge | None = None,
+    broken: Iterable[Broken] = (),
+) -> Trip:
+    """The `broken` edges are not tried. A DeviceError ends it at once, as an input's fate is then unknown."""
     walk, steps = Walk(navigator, goal, may_restart=True, through=through), list[Step]()
+    walk.broken |= {found.edge: found for found in broken if found.edge}
     while True:
         screen = device.observe(screenshot=False)
         screen = device.observe() if is_mute(screen) else screen

@@ -1,13 +1,14 @@
 """Finds on one screen the row that an edge names, scrolling for it."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 
-from device_farm.actions import SCROLLS, Action, Box, Target
+from device_farm.actions import SCROLLS, Box, Target
 from device_farm.screen import Screen
 from flywheel.maps.records import MapElement, MapScreen
+from flywheel.maps.screens.caution import why_skipped
+from flywheel.maps.screens.moves import swipe
 from flywheel.maps.screens.reading import Item, view_of
 from flywheel.maps.screens.recognise import find_item
-from flywheel.maps.screens.words import why_avoided
 from flywheel.maps.ways import Edge
 
 _MOST_SCROLLS = 40
@@ -22,7 +23,7 @@ class Search:
         self.edge, self._here, self._exact = edge, here, exact
         self.label = str(edge.label)
         """Of the row that was found."""
-        rows = [e for e in here.elements if e.leads_to == edge.to and e.kind == "button"]
+        rows = [e for e in here.elements if e.leads_to == edge.to and e.is_link]
         own = next((e for e in rows if e.label == edge.label), None)
         self._row = own or rows[0].model_copy(update={"label": edge.label, "fixed": False})
         others = [e for e in rows if e is not own and e.label not in ruled_out and not exact]
@@ -55,7 +56,7 @@ class Search:
         self._before, self._scrolls = screen, self._scrolls + 1
         return _swipe(self._directions[0], screen.box(scroller)) if self._directions else None
 
-    def stranger(self, screen: Screen) -> Item | None:
+    def stranger(self, screen: Screen, avoid: Sequence[str]) -> Item | None:
         """A row that the map lacks, built like the content that has gone."""
         if self._exact or not self.is_content:
             return None
@@ -63,7 +64,7 @@ class Search:
         build = (self._row.kind, self._row.shape, self._row.listed)
         rows = (i for i in view_of(screen).items if (i.mapped.kind, i.mapped.shape, i.mapped.listed) == build)
         return next(
-            (i for i in rows if i.mapped.label not in known and not why_avoided(i.mapped.label)), None
+            (i for i in rows if i.mapped.label not in known and not why_skipped(i, screen, avoid)), None
         )
 
     def _lies_above(self, screen: Screen) -> bool:
@@ -87,10 +88,7 @@ def _swipe(direction: str, box: Box) -> Target:
     usual = SCROLLS[direction]
     if left < (usual.x or 0) < right and top < (usual.y or 0) < bottom:
         return Target(usual)
-    x, high, low = (left + right) / 2, top + (bottom - top) / 4, bottom - (bottom - top) / 4
-    return Target(
-        Action("swipe", x, low, x, high) if direction == "down" else Action("swipe", x, high, x, low)
-    )
+    return Target(swipe(direction, box))
 
 
 def _flipping(row: MapElement, screen: Screen) -> Item | None:

@@ -5,15 +5,15 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from anomaly_taxonomy.detect.screen import Finding
-from anomaly_taxonomy.respond import respond
 from anomaly_taxonomy.taxonomy import causes
-from device_farm.actions import BACK, INPUTS, Action, Target
+from device_farm.actions import BACK, WAIT, Action, Target
 from device_farm.episodes.guard import is_launcher, is_system, risk_of
 from device_farm.episodes.records import Prefix
 from device_farm.screen import Screen
 from flywheel.maps.records import MapScreen
 from flywheel.maps.replay.search import Search, shows_row
-from flywheel.maps.screens.reading import view_of
+from flywheel.maps.screens.moves import past, way_out
+from flywheel.maps.screens.reading import Item, view_of
 from flywheel.maps.screens.recognise import locate
 from flywheel.maps.screens.words import says, why_avoided
 from flywheel.maps.ways import Arrived, Broken, Edge, Fault, Goal, Restart, Ways, links
@@ -57,6 +57,7 @@ class Walk:
         self._backed_from: Screen | None = None
         self._stranger = self._disturbed = False
         self._waits, self._tapped = 0, ""
+        self._tapped_among: tuple[Item, ...] = ()
 
     def look(self, prefix: Prefix) -> Target | Arrived | Broken | Restart:
         screen = prefix.screen
@@ -101,10 +102,9 @@ class Walk:
             return None
         self._disturbed, self._search = self._disturbed or cause.name != "loading", None
         # What the instruction says of permissions is a model's to weigh.
-        target = respond(replace(prefix, instruction=""), finding, self._detector)
-        passes = target and target.action.kind in (*INPUTS, "wait")
+        target = past(finding, replace(prefix, instruction=""), self._detector)
         self._covers[cause.name] += 1
-        if target and passes and self._covers[cause.name] <= _SAME_COVER and self._may("cover"):
+        if target and self._covers[cause.name] <= _SAME_COVER and self._may("cover"):
             self.doing = f"{'wait out' if target.action.kind == 'wait' else 'dismiss'} {cause.name}"
             return target
         return Broken(
@@ -131,7 +131,7 @@ class Walk:
         elif (stayed or here is None) and self._waits < _PATIENCE:
             # A slow page may yet come, so its row is never pressed again.
             self._waits, self.doing = self._waits + 1, "wait"
-            return Target(Action("wait"))
+            return Target(WAIT)
         else:
             self._astray(edge, screen, here)
         self._pending = None
@@ -139,7 +139,10 @@ class Walk:
 
     def _astray(self, edge: Edge, screen: Screen, here: MapScreen | None) -> None:
         if here and here.id == edge.source:
-            self._break(edge, "dead", "tapping it does nothing")
+            if view_of(screen).items == self._tapped_among:
+                self._break(edge, "dead", "tapping it does nothing")
+            else:  # It may have become a toggle, so no repair tries it again.
+                self._break(edge, "acts", "tapping it changed its own screen; check what that did")
             return
         unknown = f"a screen that the map lacks ({view_of(screen).title or screen.summary()})"
         landing = here.id if here else screen.app if self._is_other(screen) else unknown
@@ -201,7 +204,7 @@ class Walk:
             self.doing = f"scroll {scroll.action.direction} for {edge.label!r}"
             return scroll
         self._search, self._stranger = None, item is None and search.is_content
-        if (item := item or search.stranger(screen)) is None:
+        if (item := item or search.stranger(screen, self._map.avoid)) is None:
             self._break(edge, "missing", f"{here.id} has no {edge.label!r}")
             self._shut |= {edge._replace(label=row.label) for row in search.rows}
             return None
@@ -221,6 +224,7 @@ class Walk:
         elif not self._refuses(edge):
             self._pending, self._waits, self._disturbed, self._backed_from = edge, 0, False, None
             self._tapped, self.doing = item.mapped.label, f"tap {item.mapped.label!r}"
+            self._tapped_among = view_of(screen).items
             return target
         return None
 
@@ -243,10 +247,9 @@ class Walk:
         """By the key; or, once that has done nothing, by the screen's own way out."""
         stuck = self._backed_from is not None and screen.looks_like(self._backed_from)
         self._backed_from = screen
-        buttons = (item for item in view_of(screen).items if stuck and item.mapped.kind == "button")
-        way_out = next((item for item in buttons if item.up or says("closes", item.mapped.label)), None)
-        self.doing = f"tap {way_out.mapped.label!r}" if way_out else "back"
-        return screen.touch(way_out.element) if way_out else Target(BACK)
+        way = way_out(screen) if stuck else None
+        self.doing = f"tap {way.mapped.label!r}" if way else "back"
+        return screen.touch(way.element) if way else Target(BACK)
 
     def _restart(self) -> Restart | None:
         if not (self._may_restart and self._may("restart")):

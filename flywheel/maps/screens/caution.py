@@ -1,5 +1,6 @@
 """What a crawl does not tap, and why. It judges by words and layout, as it cannot know what a tap does."""
 
+import re
 from collections.abc import Sequence
 
 from device_farm.episodes.guard import risk_of
@@ -7,9 +8,16 @@ from device_farm.screen import Screen
 from flywheel.maps.screens.reading import Item, view_of
 from flywheel.maps.screens.words import asks_to_choose, id_words, says, why_avoided
 
-CHOOSES = "it would make a choice"
+CHOOSES, ASKED = "it would make a choice", "you asked to avoid"
 _NEVER = {"switch": "it is a switch", "choice": "it is a choice", "field": "it takes input"}
 _CORNER = 0.15
+_READ = re.compile(r"en|zh(?![-_](hant|tw|hk|mo))|$", re.IGNORECASE)
+
+
+def why_unread(locale: str) -> str:
+    """Empty where its words are known, or the phone does not say."""
+    known = "what not to tap is known only by English and simplified Chinese words"
+    return "" if _READ.match(locale) else f"is set to {locale}, and {known}"
 
 
 def why_skipped(item: Item, screen: Screen, avoid: Sequence[str] = ()) -> str:
@@ -21,7 +29,7 @@ def why_skipped(item: Item, screen: Screen, avoid: Sequence[str] = ()) -> str:
         return f"the guard forbids it ({risk})"
     said = f"{mapped.label} {mapped.value or ''}".casefold()
     if asked := next((words for words in avoid if words.casefold() in said), None):
-        return f"you asked to avoid {asked!r}"
+        return f"{ASKED} {asked!r}"
     words = id_words(mapped.label)
     names = [mapped.label] if item.worded else [" ".join(words[start:]) for start in range(len(words))]
     if why := next(filter(None, map(why_avoided, names)), ""):

@@ -14,6 +14,7 @@ from device_farm.screen import Element, Screen
 from flywheel.maps.records import ElementKind, MapElement
 from flywheel.maps.screens.words import id_words, says
 
+DISABLED = "it is disabled"
 _LIST = re.compile(r"ListView|RecyclerView|GridView|(?<!Horizontal)ScrollView|TypeTable$|TypeCollectionView")
 _ADAPTER = re.compile(r"ListView|GridView")
 _CHOICE = re.compile(r"Radio|CheckedTextView")
@@ -188,7 +189,7 @@ class _Reader:
             label=name[:_LONGEST],
             kind=kind,
             value=value and value[:_LONGEST],
-            skipped="it is disabled" if kind == "button" and not element.enabled else "",
+            skipped=DISABLED if kind == "button" and not element.enabled else "",
             center=(round(x, 3), round(y, 3)),
             listed=self._list_of(at) is not None,
             shape=f"{zlib.crc32(build.encode()):08x}"[:5],

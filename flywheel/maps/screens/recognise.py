@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from device_farm.screen import Element, Screen
+from device_farm.screen import Screen
 from flywheel.maps.records import AppMap, MapElement, MapScreen
 from flywheel.maps.screens.reading import Item, view_of
 from flywheel.maps.screens.words import plain, says
@@ -47,12 +47,6 @@ def locate(app_map: AppMap, screen: Screen) -> MapScreen | None:
         return None
     seen = marks_of(describe(screen))
     return best(app_map.screens, seen) or _retitled(app_map.screens, seen)
-
-
-def find(element: MapElement, screen: Screen) -> Element | None:
-    """What to touch for it, if it is in sight."""
-    item = find_item(element, screen)
-    return item.element if item else None
 
 
 def find_item(element: MapElement, screen: Screen) -> Item | None:

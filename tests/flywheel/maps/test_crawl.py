@@ -17,6 +17,7 @@ from device_farm.sim.timing import Profile
 from flywheel.maps.crawl.run import Limits, afresh, crawl
 from flywheel.maps.records import AppMap
 from tests.flywheel.maps.social_app import PACKAGE, SocialPhone
+from tests.flywheel.maps.test_replay import edited, go
 
 SETTINGS = "com.android.settings"
 
@@ -139,6 +140,37 @@ def test_a_captcha_ends_the_phones_crawl_and_is_blamed_on_no_tap():
     assert is_whole(settings(known=saved[-1]))
 
 
+@pytest.mark.parametrize("button", ["Accept", "OK", "Got it"])
+def test_a_notice_that_cannot_be_refused_is_left_to_the_user(monkeypatch, button):
+    text = "By continuing you agree to our terms of service."
+    notice = interruptions.Variant(title="We value your privacy", text=text, buttons={button: "accept"})
+    monkeypatch.setitem(interruptions.variants()["consent_notice"], "only", notice)
+    phone = Counting()
+    interruptions.arm(phone.system.state, "consent_notice", "only", 1, lasting=True)
+    with pytest.raises(DeviceError, match="agrees to nothing for you"):
+        settings(phone)
+    assert go(phone, SETTINGS, "Battery").stopped.anomaly == "consent_notice"
+    assert phone.taps == 0
+
+
+def test_a_row_that_a_person_has_marked_is_not_tapped_by_a_fresh_crawl_or_a_replay():
+    marked = edited(settings(), "settings", "Battery", skipped="it calls the help desk")
+    assert "no way" in str(go(VirtualPhone(), marked, "battery").stopped)
+    found = settings(known=afresh(marked))
+    assert element(found, "settings", "Battery").skipped == "it calls the help desk"
+    assert "battery" not in found.by_id
+
+
+def test_a_label_that_a_map_has_twice_is_tapped_once():
+    whole = settings()
+    twice = (
+        *whole.screens[0].elements,
+        element(whole, "settings", "Sound").model_copy(update={"leads_to": None}),
+    )
+    settings(phone := Counting(lasts=50), known=edited(whole, "settings", elements=twice))
+    assert phone.taps == 1
+
+
 def test_words_to_avoid_hold_in_later_crawls():
     found = settings(known=afresh(settings(avoid=["NETWORK"])))
     assert element(found, "settings", "Network").skipped == "you asked to avoid 'NETWORK'"
@@ -167,6 +199,17 @@ def test_nothing_is_liked_followed_joined_or_chosen(social):
     assert (phone.changes, phone.nudges) == ([], False)
     assert element(found, "me", "Nudge me").outcome == "it flips 'Nudges', which was put back"
     assert element(found, "feed", "icon at top right").skipped == "it has no words that say what it does"
+
+
+def test_a_fresh_crawl_does_not_repeat_taps_that_changed_something(social):
+    found = crawl([phone := SocialPhone()], "Chirp", PACKAGE, known=afresh(social[1]))
+    assert (phone.picked, found.by_id.keys()) == ([], social[1].by_id.keys())
+
+
+def test_the_app_is_not_left_stopped():
+    settings(phone := VirtualPhone(), limits=Limits(depth=1))
+    assert phone.system.state["foreground"] == LAUNCHER
+    assert [frame["page"] for frame in phone.system.state["stacks"][SETTINGS]] == ["main"]
 
 
 def test_tabs_a_drawer_and_pages_that_share_a_title_are_told_apart_but_posts_are_not(social):

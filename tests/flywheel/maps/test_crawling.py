@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from typer.testing import CliRunner
@@ -11,6 +12,7 @@ from flywheel.maps.crawl.command import crawl_app
 from flywheel.maps.crawl.run import Limits
 from flywheel.maps.files import read_map
 from flywheel.maps.naming import resolve_app
+from flywheel.maps.replay.command import go_to_screen
 from flywheel.phones import holding, list_devices
 from flywheel.register import add_devices
 from flywheel.roster import slot_of
@@ -52,6 +54,26 @@ def test_edits_outlast_a_fresh_crawl_and_a_models_descriptions(space):
     assert (person.description, person.aliases) == ("A page", ("card", "page"))
     assert len(asked) == 1 + 5  # The first only checks that it answers.
     assert not any(private in str(asked) for private in ("Front desk", "555"))
+
+
+def test_a_fresh_crawl_that_is_cut_short_leaves_a_copy_of_the_whole_map(space):
+    whole = crawl_app(space, space.config(), "Settings")
+    for _ in range(2):
+        assert crawl_app(space, space.config(), "Settings", fresh=True, limits=Limits(depth=1)).left
+    assert read_map(whole.path.with_suffix(".yaml.old")) == whole.app_map
+
+
+@pytest.mark.parametrize("locale", ["de-DE", "zh-TW", "zh-Hant-HK"])
+def test_a_language_whose_words_are_unknown_is_crawled_only_on_request(space, monkeypatch, caplog, locale):
+    info = VirtualPhone.info
+    monkeypatch.setattr(VirtualPhone, "info", lambda phone: replace(info(phone), locale=locale))
+    with pytest.raises(InputError, match=f"set to {locale}.*--any-language"):
+        crawl_app(space, space.config(), "Settings")
+    path = crawl_app(space, space.config(), "Settings", any_language=True, limits=Limits(depth=1)).path
+    path.write_text(path.read_text().replace("label: Battery,", "label: Akku,"))
+    journey = go_to_screen(space, "Settings", "battery")
+    assert (journey.stopped.kind, journey.repairs) == ("missing", ())
+    assert "No repair is tried" in caplog.text
 
 
 def test_a_phone_that_another_command_holds_is_left_alone(space, adb_server, spare_ports):

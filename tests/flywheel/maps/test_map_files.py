@@ -155,6 +155,25 @@ def test_their_escapes_are_undone_and_their_quotes_kept(tmp_path):
     )
 
 
+def test_comments_stay_with_what_they_were_written_at(tmp_path):
+    (path := tmp_path / "map.yaml").write_text(
+        "\ufeff# Ours\r\napp: Notes\r\npackage: com.example.notes\nscreens:\n"
+        "- id: home  # The first\n  description: |\n    # no comment\n  elements:\n"
+        "  # Slow\n  - {label: '笔记 #1'}\n  - label: Gone # Ask Ann\n# The last\n- {id: b}\n",
+        encoding="utf-8",
+        newline="",
+    )
+    file, home = MapFile(path), {"id": "home", "elements": [{"label": "New"}, {"label": "笔记 #1"}]}
+    for _ in range(2):
+        file.save(small(home, {"id": "b"}))
+    lines = path.read_text(encoding="utf-8").splitlines()
+    assert lines[1:3] == ["# Ours", "version: 1"]
+    assert lines[lines.index("screens:") + 1 :] == [
+        *("# The first", "# Ask Ann", "- id: home", "  elements:", "  - {label: New}"),
+        *("  # Slow", "  - {label: '笔记 #1'}", "# The last", "- id: b"),
+    ]
+
+
 def test_their_map_is_repaired_in_a_copy_which_is_replayed_through_adb(flywheel, served_phones, tmp_path):
     path = as_phonecli(
         tmp_path / "theirs.yaml", "com.android.settings", their_settings("Screen"), screen_w=1440
@@ -189,6 +208,8 @@ def test_an_iphone_is_driven_by_the_map_of_its_platform(flywheel, spare_ports, t
         flywheel("devices", "add", url)
         assert flywheel("map", "go", path, "screen_2", "--json")["arrived"]
         assert "Largest" in flywheel("screen", "show", url)
+        unlisted = as_phonecli(path, "com.example.transit", [{"Lines": 1, "Tickets": 2}], screen_w=402)
+        assert flywheel("map", "go", unlisted, "screen_0", "--json")["arrived"]
 
 
 def test_the_maps_are_listed_with_those_that_cannot_be_read(flywheel):

@@ -11,7 +11,7 @@ from flywheel.maps.crawl.run import crawl
 from flywheel.maps.records import AppMap, MapElement
 from flywheel.maps.screens.caution import why_skipped
 from flywheel.maps.screens.reading import view_of
-from flywheel.maps.screens.recognise import describe, find, locate
+from flywheel.maps.screens.recognise import describe, find_item, locate
 
 
 def at(phone, package, *labels):
@@ -57,8 +57,8 @@ def test_a_sheet_is_known_where_it_fills_the_screen():
 def test_a_badge_may_change_but_a_rows_number_may_not():
     button = Element((0, 900, 300, 1000), "Inbox (7)", depth=1, clickable=True)
     screen = Screen((1000, 1000), elements=(Element((0, 0, 1000, 1000)), button))
-    assert find(MapElement(label="Inbox (3)"), screen) == button
-    assert find(MapElement(label="Inbox (3)", listed=True), screen) is None
+    assert find_item(MapElement(label="Inbox (3)"), screen).element == button
+    assert find_item(MapElement(label="Inbox (3)", listed=True), screen) is None
 
 
 @pytest.mark.parametrize(

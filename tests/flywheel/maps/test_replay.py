@@ -103,6 +103,13 @@ def test_another_accounts_row_stands_in_for_one_that_is_gone(phone):
     assert "tap 'Cousin B'" in go(phone, CONTACTS, "Change phone", "Cousin B").steps
 
 
+def test_a_row_that_the_map_says_to_avoid_stands_in_for_none(phone):
+    for at, contact in enumerate(phone.system.state["tables"]["content://com.android.contacts/contacts"]):
+        contact["display_name"] = ("A boss", "Cousin")[at]
+    careful = AppMap(**mapped(CONTACTS).model_dump() | {"avoid": ["boss"]})
+    assert "tap 'Cousin'" in go(phone, careful, "Change phone").steps
+
+
 OBSTACLES = [
     "ad",
     "update_prompt",
@@ -281,6 +288,20 @@ def test_a_page_with_other_rows_under_its_title_keeps_its_id_and_its_links(phone
     journey, new = repaired(phone, "display")
     assert (journey.arrived, new.by_id.keys()) == (True, described().by_id.keys())
     assert {"font-size", "screen-timeout"} <= {element.leads_to for element in new.by_id["display"].elements}
+
+
+def test_a_row_that_now_changes_something_is_tapped_once_and_not_repaired(phone, update):
+    change = {"do": [{"set": {"global.device_name": "Other"}}], "detail": "{global.device_name}"}
+    update(lambda pages: row(pages, "main", "Display").update(change))
+    journey, new = repaired(phone)
+    assert (journey.stopped.kind, journey.repairs, new) == ("acts", (), None)
+    assert [action.kind for action in phone.actions].count("tap") == 1
+
+
+def test_an_edge_that_a_repair_found_broken_is_not_tried_after_it(phone, update):
+    update(outage)
+    journey, _ = repaired(phone)
+    assert (journey.stopped.kind, journey.steps) == ("astray", ())
 
 
 def outage(pages):
