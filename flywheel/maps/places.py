@@ -16,7 +16,6 @@ from flywheel.maps.ways import links
 _MOST_ROWS = 30
 _NO_WORDS = re.compile(r"icon at .*|[a-z\d]+([_A-Z]\w*){2,}|[a-z\d]+_\w+")
 """What a crawl calls an element that has only a place, or an id."""
-_SAVES = re.compile(r"save|ok|done|apply|confirm|submit|保存|确[定认]|完成|提交", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -75,8 +74,7 @@ class Places:
 
     def switches(self, place: Place) -> list[MapElement]:
         """Those of a dialog or a form take effect only with a Save, which no crawl has tried."""
-        screen = place.screen
-        if screen.floats or any(e.kind == "button" and _SAVES.fullmatch(e.label) for e in screen.elements):
+        if place.screen.floats or place.screen.save:
             return []
         return [e for e in self._own(place) if e.kind == "switch" and e.fixed and not _is_guarded(e)]
 

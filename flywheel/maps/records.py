@@ -5,6 +5,7 @@ from typing import Literal
 
 from device_farm.device import Platform
 from device_farm.yaml_files import Many, Schema
+from flywheel.maps.screens.words import says
 
 VERSION = 1
 
@@ -62,6 +63,11 @@ class MapScreen(Schema):
     stale: bool = False
     """It is from an earlier crawl, and the latest has not come upon it."""
     elements: tuple[MapElement, ...] = ()
+
+    @property
+    def save(self) -> MapElement | None:
+        """The button without which no change here counts."""
+        return next((e for e in self.elements if e.kind == "button" and says("saves", e.label)), None)
 
 
 class AppMap(Schema):

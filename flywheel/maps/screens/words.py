@@ -17,6 +17,7 @@ class _Words(Schema):
     opens: tuple[str, ...]
     up: tuple[str, ...]
     closes: tuple[str, ...]
+    saves: tuple[str, ...]
     common: tuple[str, ...]
     of_a_record: tuple[str, ...]
 
@@ -27,7 +28,7 @@ def plain(label: str) -> str:
     return " ".join(_NUMBER.sub("#", label).casefold().split())
 
 
-def says(group: Literal["opens", "up", "closes", "common", "of_a_record"], label: str) -> bool:
+def says(group: Literal["opens", "up", "closes", "saves", "common", "of_a_record"], label: str) -> bool:
     return _compiled(getattr(_words(), group)).fullmatch(label) is not None
 
 

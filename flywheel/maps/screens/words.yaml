@@ -65,6 +65,10 @@ up:
 closes:
   - cancel|close|dismiss|not now|later|no|取消|关闭|否|以后再说
 
+# On a screen that has one of these, a change does not count until it is pressed.
+saves:
+  - save|ok|done|apply|confirm|submit|set|保存|确[定认]|完成|提交|应用
+
 # So many screens have these that they do not tell which one it is.
 common:
   - ok|cancel|save|done|close|edit|add|search.*|more|more options|menu|help.*|settings|on|off|input|field

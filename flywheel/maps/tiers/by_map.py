@@ -10,8 +10,8 @@ from device_farm.episodes.records import Prefix
 from flywheel.maps.replay.navigator import Arrived, Goal, Navigator
 from flywheel.maps.screens.reading import Item, view_of
 from flywheel.maps.screens.recognise import find_item, locate
-from flywheel.maps.tiers.places import Deed, Part, Place
-from flywheel.maps.tiers.words import Found, Words, key
+from flywheel.maps.tiers.parts import Deed, Part, Place
+from flywheel.maps.tiers.phrases import Found, Words, key
 
 _Result = TypeVar("_Result")
 Moves = Generator[Action, None, _Result]
@@ -134,7 +134,7 @@ class ByMap:
             yield Action("type", at.x, at.y, text=deed.text, clear=bool(field.element.text))
         screen = self._now().screen
         holds = any(e.editable and e.text == deed.text for e in screen.elements or ())
-        if holds and place.confirm and (button := find_item(place.confirm, screen)):
+        if holds and place.screen.save and (button := find_item(place.screen.save, screen)):
             yield screen.touch(button.element).action
             screen = self._now().screen
             if any(deed.text in e.text and not e.editable for e in screen.elements or ()):

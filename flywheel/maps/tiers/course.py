@@ -19,8 +19,8 @@ from device_farm.errors import PolicyError
 from flywheel.maps.screens.recognise import locate
 from flywheel.maps.tiers.by_map import ByMap, Reached
 from flywheel.maps.tiers.models import Metered, Model, Spent, Tier, Work
+from flywheel.maps.tiers.parts import Part
 from flywheel.maps.tiers.passwords import mentions_a_password
-from flywheel.maps.tiers.places import Part
 from flywheel.maps.tiers.questions import ask_check, ask_route
 from flywheel.maps.tiers.routing import Router
 from flywheel.maps.tiers.settings import TierSettings

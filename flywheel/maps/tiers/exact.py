@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from flywheel.maps.records import MapElement
-from flywheel.maps.tiers.places import Deed, Part, Place
-from flywheel.maps.tiers.words import Found, Words, key, vocabulary
+from flywheel.maps.tiers.parts import Deed, Part, Place
+from flywheel.maps.tiers.phrases import Found, Words, key, vocabulary
 
 _TO = re.compile(r"\s+to\s+|(?:(?<=[改设换])|(?<=设置)|(?<=命名))[为成]", re.IGNORECASE)
 _QUOTED = re.compile(r'(.*)(?:"([^"]+)"|“([^”]+)”|「([^」]+)」)[.。]?', re.DOTALL)
@@ -53,7 +53,7 @@ def _on(place: Place, text: str, clauses: Sequence[Words]) -> Part | None:
         readings.append(found[0])
     rows = {key(reading.row): reading.row for reading in readings if reading.row}
     deeds = tuple(reading.deed for reading in readings if reading.deed)
-    if len(rows) != bool(place.record) or (place.confirm and any(d.verb in ("on", "off") for d in deeds)):
+    if len(rows) != bool(place.record) or (place.screen.save and any(d.verb in ("on", "off") for d in deeds)):
         return None
     bare = any(deed.verb == "type" and not re.search(f'["“「]{re.escape(deed.text)}', text) for deed in deeds)
     return Part(text, (place,), True, deeds, "".join(rows.values()), unproven=bare)
@@ -137,7 +137,7 @@ def _setting(words: Words, place: Place, among: Found) -> Found:
 def _typings(words: Words, place: Place) -> Iterator[_Reading]:
     """`Set NAME to VALUE`, on a screen that has one field and a button to confirm it."""
     inputs = [e for e in place.screen.elements if e.kind in ("field", "switch", "choice")]
-    if not place.confirm or [e.kind for e in inputs] != ["field"]:
+    if not place.screen.save or [e.kind for e in inputs] != ["field"]:
         return
     quoted = _QUOTED.fullmatch(words.text.strip())
     head, *values = _TO.split(quoted[1] if quoted else words.text.strip().rstrip(".。"))

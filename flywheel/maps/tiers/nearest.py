@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from flywheel.maps.records import MapElement
-from flywheel.maps.tiers.places import Place
-from flywheel.maps.tiers.words import Found, Words
+from flywheel.maps.tiers.parts import Place
+from flywheel.maps.tiers.phrases import Found, Words
 
 _SYNONYM = 0.75
 _ENOUGH = 1.0

@@ -9,9 +9,9 @@ from anomaly_taxonomy.asking import Budget, ask, quoted, show_screen
 from anomaly_taxonomy.chat import Chat
 from device_farm.screen import Screen
 from flywheel.maps.tiers.exact import asked_state
-from flywheel.maps.tiers.places import Deed, Part, Place
+from flywheel.maps.tiers.parts import Deed, Part, Place
+from flywheel.maps.tiers.phrases import Words
 from flywheel.maps.tiers.routing import Router
-from flywheel.maps.tiers.words import Words
 
 _CHARACTERS = 8000
 _MOST_LABELS = 20
@@ -85,7 +85,7 @@ def _vetted(said: _Part, text: str, request: Words, place: Place | None, hedged:
     if said.deed != "read":
         rest = request.all - request.find([element.label])
         contradicted = said.deed != "choose" and asked_state(request, rest) not in (None, said.deed)
-        if contradicted or place.confirm or 0 in request.say("ask"):
+        if contradicted or place.screen.save or 0 in request.say("ask"):
             return begun
     deed = Deed("on" if said.deed == "choose" else said.deed, element)
     return Part(text, (place,), True, (deed,), said.row, unproven=True)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from flywheel.maps.records import AppMap
 from flywheel.maps.tiers.exact import read_exactly
 from flywheel.maps.tiers.nearest import nearest
-from flywheel.maps.tiers.places import Part, places_of
-from flywheel.maps.tiers.words import Words
+from flywheel.maps.tiers.parts import Part, places_of
+from flywheel.maps.tiers.phrases import Words
 
 _JOINT = re.compile(
     r"(?:[,;，；。]\s*|\.\s+|\s+|(?=然后|并且|接着))(?:(?:and|then|also|然后|并且|接着|再|并)(?![a-z])\s*)+|[,;，；。]\s*|\.\s+|并|和",

@@ -25,8 +25,8 @@ from flywheel.maps.tiers.course import Course, note_of
 from flywheel.maps.tiers.lineup import Lineup
 from flywheel.maps.tiers.outcomes import Outcome, outcome_of
 from flywheel.maps.tiers.passwords import gives_a_password
+from flywheel.maps.tiers.phrases import Words
 from flywheel.maps.tiers.policy import Tiers
-from flywheel.maps.tiers.words import Words
 from flywheel.phones import holding, list_devices, slots
 from flywheel.progress import Progress, silent
 from flywheel.roster import slot_of

@@ -25,5 +25,3 @@ new: [new, add, create, compose, put, set a, set an, set up, make a, make an, wr
       新, 新建, 添加, 新增, 创建]
 # A switch may be called by its label without these. One that has no other words stands for its screen.
 enabling: [use, enable, allow, show, "on", active, 使用, 启用, 开启, 允许, 显示]
-# On a screen with such a button, a change does not count until it is pressed.
-confirm: [ok, save, done, apply, confirm, set, 确定, 确认, 保存, 完成, 应用]

@@ -1,4 +1,4 @@
-"""Where a map can take a request, and what it can do there."""
+"""The parts of a request: where a map can take each, and what it can do there."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Literal
 
 from flywheel.maps.records import AppMap, MapElement, MapScreen
-from flywheel.maps.tiers.words import Words, is_a
+from flywheel.maps.tiers.phrases import Words
+from flywheel.maps.ways import links
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +46,6 @@ class Place:
         app = [] if self.parent else [self.app_map.app]
         return [name for name in (*app, *doors, self.screen.title, *self.screen.aliases) if name]
 
-    @cached_property
-    def confirm(self) -> MapElement | None:
-        """The button without which no change here counts."""
-        return next(
-            (e for e in self.screen.elements if e.kind == "button" and is_a("confirm", e.label)), None
-        )
-
     def __str__(self) -> str:
         return " > ".join("(a row)" if place.is_record else place.names[0] for place in self.way)
 
@@ -86,9 +80,9 @@ def places_of(app_map: AppMap) -> list[Place]:
     places, seen = [Place(app_map, app_map.screens[0])], {app_map.screens[0].id}
     for place in places:
         doors = defaultdict(list)
-        for element in place.screen.elements:
-            if element.leads_to in app_map.by_id and element.leads_to not in seen:
-                doors[element.leads_to].append(element)
+        for edge, element in links(app_map, place.screen):
+            if edge.to not in seen:
+                doors[edge.to].append(element)
         for id_, elements in doors.items():
             child = Place(app_map, app_map.by_id[id_], place, tuple(elements))
             if not child.screen.anomaly and not (child.is_record and place.record):

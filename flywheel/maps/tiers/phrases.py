@@ -36,10 +36,6 @@ def key(text: str) -> str:
     return "".join(stems(text))
 
 
-def is_a(kind: str, text: str) -> bool:
-    return key(text) in map(key, vocabulary()[kind])
-
-
 class Words:
     def __init__(self, text: str) -> None:
         self.text, self.stems, self.spans = text, stems(text), [m.span() for m in _WORD.finditer(text)]
