@@ -124,6 +124,8 @@ def explain(error: ValidationError) -> tuple[tuple[int | str, ...], str]:
     message = deepest["msg"].removeprefix("Value error, ")
     if deepest["type"] in ("dict_type", "model_type"):
         message = "Input should be keys with values, as in `key: value`"
+    if deepest["type"] == "string_type" and isinstance(deepest["input"], dict):
+        message += "; put text that starts with { or holds a colon in quotes"
     if _SHOWS_ITS_VALUE.fullmatch(deepest["type"]) and isinstance(deepest["input"], str):
         message = f"{message.partition(', unable to')[0]}, not {deepest['input'][:60]!r}"
     return deepest["loc"], f"{where}: {message}" if where else message

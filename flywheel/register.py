@@ -1,5 +1,6 @@
 """Registers phones."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,7 +14,7 @@ from device_farm.drivers.connect import platform_of
 from device_farm.errors import InputError
 from device_farm.store.devices import Registration
 from device_farm.tasks.task import RiskLevel
-from device_farm.yaml_files import explain
+from device_farm.yaml_files import SUFFIXES, explain
 from flywheel.fleet_file import Entry, read_fleet
 from flywheel.phones import connected, holding_unknown, on_each
 from flywheel.progress import Progress, silent
@@ -132,6 +133,16 @@ def _joined(had: Sequence[str], listed: Sequence[str] | None, more: Sequence[str
     return tuple(dict.fromkeys((*(had if listed is None else listed), *(more or ()))))
 
 
+def _why_not(name: str, error: Exception) -> str:
+    if platform_of(name) != "android":
+        return str(error)
+    if name.lower().endswith(SUFFIXES):
+        return f"{name} is no phone's address. A fleet file is given as --file {name}"
+    # adb gives no reason when the port is open, and speaks something else.
+    iphone = re.search(r":81\d\d$", name) or f"failed to connect to {name}." in str(error)
+    return f"{error} If it is an iPhone, write http://{name}." if iphone else str(error)
+
+
 def _stored(workspace: Workspace, met: Mapping[str, Registration | Exception]) -> list[DeviceOutcome]:
     # adb lists a phone twice when it has both a cable and Wi-Fi. The cable is the better.
     phones = sorted((p for p in met.values() if isinstance(p, Registration)), key=lambda p: p.info.networked)
@@ -140,9 +151,7 @@ def _stored(workspace: Workspace, met: Mapping[str, Registration | Exception]) -
     outcomes = []
     for name, got in met.items():
         if not isinstance(got, Registration):
-            iphone = platform_of(name) == "android" and name.endswith(":8100")
-            hint = f" If it is an iPhone, write http://{name}." if iphone else ""
-            outcomes.append(DeviceOutcome(name, None, f"{got}{hint}"))
+            outcomes.append(DeviceOutcome(name, None, _why_not(name, got)))
         elif kept[got.info.hardware_id] is got:
             workspace.devices.add(got)
             notes = [

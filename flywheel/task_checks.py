@@ -1,9 +1,11 @@
 """Counts a set of templates, and tries them on a phone."""
 
+import logging
 import random
 import sys
 from contextlib import ExitStack, redirect_stdout
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import partial
 from itertools import islice
 from typing import get_args
@@ -12,6 +14,7 @@ from anomaly_taxonomy.chat import Chat
 from anomaly_taxonomy.detect.detector import Detector
 from anomaly_taxonomy.judges.panel import Panel
 from anomaly_taxonomy.stand_ins import Advised
+from device_farm.device import DeviceInfo
 from device_farm.episodes.fit import misfit
 from device_farm.episodes.records import Episode, Job, Policy
 from device_farm.episodes.solution import SolutionPolicy
@@ -31,6 +34,8 @@ from flywheel.phones import holding, list_devices, slot_of, slots
 from flywheel.progress import Progress, silent
 from flywheel.suites import Suites
 from flywheel.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 _MOST_COUNTED = 20_000
 _MOST_NAMED = 20
@@ -54,9 +59,9 @@ class TaskCheck:
     template: str
     instruction: str
     solution_passes: bool | None
-    """None if the template has no solution, or nothing can judge it."""
+    """None if the template has no solution, the phone cannot take it, or nothing can judge it."""
     doing_nothing_fails: bool | None
-    """None if nothing can judge it."""
+    """None if the phone cannot take it, or nothing can judge it."""
     problem: str
     """Empty if all is well."""
     device: str
@@ -102,6 +107,7 @@ def check_tasks(
         for task in map(template.task, islice(template.instances(None, rng), instances))
         for slot in _takers(task, phones)
     ]
+    _say_what_is_left_out(trials, phones)
     checks: list[TaskCheck] = []
     testers: dict[Slot, _Tester] = {}
     panel, detector = _panel(config), detector_of(workspace)
@@ -144,6 +150,31 @@ def _takers(task: Task, phones: list[Slot]) -> list[Slot]:
     return list(fitting.values()) or phones[:1]
 
 
+def _say_what_is_left_out(trials: list[tuple[Template, Task, Slot]], phones: list[Slot]) -> None:
+    """A task that no phone of a platform can take would else seem sound on all."""
+    tried = {(task.template, slot.info.platform) for _, task, slot in trials if slot.info}
+    left_out: dict[str, tuple[str, set[str]]] = {}
+    for _, task, _ in trials:
+        for slot in phones:
+            if slot.info and not task.platforms and (task.template, slot.info.platform) not in tried:
+                why = f"such as {task.template} on {slot.name}: {_lacks(task, slot.info, slot)}"
+                left_out.setdefault(slot.info.platform, (why, set()))[1].add(task.template)
+    for platform, (why, templates) in left_out.items():
+        log.warning("No %s phone can take %d of the templates, %s", platform, len(templates), why)
+
+
+def _lacks(task: Task, info: DeviceInfo, slot: Slot) -> str:
+    """Empty if the phone can take the task."""
+    lacking = misfit(task, info, slot.labels)
+    app = lacking.partition(", ")[0]
+    if app not in (task.package(name, info.platform) for name in task.needs or task.named_apps):
+        return lacking and f"it needs {lacking}"
+    if near := get_close_matches(app, info.apps, n=1, cutoff=0.9):
+        return f"it needs {lacking}; did you mean {near[0]}?"
+    cure = f"declare it with `flywheel devices add {slot.name} --app {app}`"
+    return f"it needs {lacking}; {cure if info.platform == 'ios' else 'install it'}"
+
+
 class _Tester:
     """Tries tasks on one phone."""
 
@@ -155,20 +186,23 @@ class _Tester:
 
     def check(self, template: Template, task: Task) -> TaskCheck:
         result = partial(TaskCheck, task.template, task.instruction, device=self._slot.name)
-        if lacking := misfit(task, self._hold.info, self._slot.labels):
-            return result(False, False, f"it needs {lacking}")
+        if lacking := _lacks(task, self._hold.info, self._slot):
+            return result(None, None, lacking)
         idle, why_idle = self._outcome(self._play(task, DoNothing()))
         solved, why = self._outcome(self._play(task, SolutionPolicy(task))) if task.solution else (None, "")
         if (lack := self._panel.lacks(task)) and "undetermined" in (solved, idle) and solved != "fail":
             return result(None, idle == "fail" or None, f"it runs, but {lack}")
         problem = ""
         if idle == "pass":
-            problem = "doing nothing passes; let the setup undo the goal"
-        elif idle != "fail":
+            problem = f"doing nothing passes; let the setup undo the goal, or check for more. {why_idle}"
+        elif idle != "fail" and (idle, solved) != ("undetermined", "fail"):
             problem = f"{idle.replace('_', ' ')}: {why_idle}"
         elif solved not in ("pass", None):
             problem = why if solved == "fail" else f"{str(solved).replace('_', ' ')}: {why}"
-        check = result(solved == "pass" if solved else None, idle == "fail", problem)
+        if problem and not task.setup:
+            problem += ". It has no setup; `setup: [stop_app: APP, key: home]` starts an app afresh"
+        idle_fails = None if idle == "undetermined" else idle == "fail"
+        check = result(solved == "pass" if solved else None, idle_fails, problem)
         if solved == "pass" and template.id not in self._tried:
             self._tried.add(template.id)
             for provocation in provocations_for(template, unseen=False):
@@ -205,7 +239,12 @@ class _Tester:
         """The verdict, and why in terms of the solution."""
         verdict = self._panel.judge(episode, self._detector)
         if episode.ending not in ("malformed_reply", "out_of_steps"):
-            return verdict.outcome, verdict.reason
+            last_screen = episode.last_screen
+            shows = f"The screen shows {last_screen.summary()}" if last_screen and verdict.scored else ""
+            return (
+                verdict.outcome,
+                shows if verdict.outcome == "pass" else f"{verdict.reason}{shows and '. '}{shows}",
+            )
         last = episode.steps[-1]
         if episode.ending == "malformed_reply":
             return verdict.outcome, f"cannot {last.reply.text}; the screen shows {last.screen.summary()}"

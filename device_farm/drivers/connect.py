@@ -89,6 +89,8 @@ def platform_of(address: str) -> Platform | Literal["own"]:
 def tidy(address: str) -> str:
     """An address as it is stored, however it was pasted."""
     scheme, found, where = address.strip().partition("://")
+    if scheme in ("http", "https"):  # The page by which people try WebDriverAgent in a browser.
+        where = where.rstrip("/").removesuffix("/status")
     return f"{anchored(scheme, Path())}://{where.rstrip('/')}" if found else scheme.rstrip("/")
 
 

@@ -12,7 +12,7 @@ from device_farm.tables import TABLES
 from device_farm.tasks.foreign import instructions
 from device_farm.tasks.foreign.phoneshell import PhoneshellFile
 from device_farm.tasks.hooks import locate
-from device_farm.tasks.schema import TaskFile
+from device_farm.tasks.schema import TaskFile, TemplateSpec
 from device_farm.tasks.template import Template
 from device_farm.user_files import user_path
 from device_farm.yaml_files import SUFFIXES, Schema, explain, place_in, read_yaml, yaml_named
@@ -21,6 +21,8 @@ from device_farm.yaml_syntax import MAX_DEPTH
 BUILTIN = "builtin"
 """Stands for the folder of tasks that ship with the virtual phone; `builtin/chinese` for those in Chinese."""
 _BUILTIN_FOLDER = Path(__file__).parents[1] / "sim" / "tasks"
+
+_ONLY_OURS = TemplateSpec.model_fields.keys() - PhoneshellFile.model_fields.keys()
 
 _Files = dict[Path, TaskFile]
 
@@ -97,7 +99,10 @@ def _read(path: Path, read: _Files, through: tuple[Path, ...]) -> TaskFile:
 
 
 def _in_either_format(given: Any) -> TaskFile:
-    if PhoneshellFile.fits(given):
+    fits = PhoneshellFile.fits(given)
+    if isinstance(given, list) or (fits and given.keys() & _ONLY_OURS):
+        raise ValueError("a task file lists its tasks under `templates:`, each starting with `- id: NAME`")
+    if fits:
         return PhoneshellFile.model_validate(given).as_ours()
     return TaskFile.model_validate(given)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from device_farm.actions import Key
+from device_farm.actions import KEYS, Key
 from device_farm.device import Platform
 from device_farm.tasks.checks import Check, Pattern, leaves
 from device_farm.tasks.foreign.phoneshell_terms import Step
@@ -66,6 +66,16 @@ class Move(_Input):
     hand_off: str | None = None
     quiet: bool = False
     """The step is expected to leave the screen as it was."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _not_a_word(cls, given: Any) -> Any:
+        if given == "done":
+            raise ValueError("leave out `done`; every solution ends with it")
+        if isinstance(given, str):
+            example = f"key: {given}" if given in KEYS else "tap: Save"
+            raise ValueError(f"{given[:60]!r} is not a step; write `{example}`, with a colon and a space")
+        return given
 
 
 class Chore(_Input):

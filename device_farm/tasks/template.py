@@ -151,8 +151,12 @@ class Template:
             if not app or isinstance(self._apps.get(package := package_of(app, self._apps)), dict):
                 continue
             if "." not in package:
+                cure = (
+                    f"add `apps: {{{app}: PACKAGE}}`, with the id that `flywheel screen show` prints for it"
+                )
                 raise ValueError(
-                    f"{app!r} is not a package or a name under `apps`; {suggest(app, list(self._apps))}"
+                    f"{app!r} is not a package or a name under `apps`; "
+                    f"{suggest(app, list(self._apps)) if self._apps else cure}"
                 )
 
 

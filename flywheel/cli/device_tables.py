@@ -34,9 +34,11 @@ def show(workspace: "Workspace", statuses: "list[Status]", json: bool) -> None:
     elif not phones:
         print(f"{NONE_REGISTERED}.")
     else:
-        print_inventory([phone for phone in phones if "model" in phone])
-        print()
-        print_table(*_activity(statuses))
+        header, rows = _activity(statuses)
+        print_inventory(known := [phone for phone in phones if "model" in phone])
+        if header != ["address", "state"] or len(known) < len(phones):
+            print()
+            print_table(header, rows)
 
 
 def watch(states: "Callable[[], list[Status]]") -> None:
@@ -81,7 +83,7 @@ def print_inventory(phones: Sequence[dict[str, Any]]) -> None:
             "accounts": ", ".join(phone["accounts"]),
             "tags": ", ".join(phone["tags"]),
             "max risk": phone["max_risk"] != "high" and phone["max_risk"],
-            "state": phone["paused"] and "state" not in phone and "paused",
+            "state": phone.get("state", "paused" if phone["paused"] else "").replace("_", " a "),
         }
         for phone in phones
     ]

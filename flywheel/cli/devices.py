@@ -58,7 +58,7 @@ def add(
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Register phones, or read them again.
+    """Register phones; or tag them, or read them again.
 
     A phone that fails is named on standard error with its cure, and makes the exit status 2.
 

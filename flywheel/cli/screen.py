@@ -17,6 +17,10 @@ def show(
     source: Annotated[
         str, typer.Argument(metavar="FILE|DEVICE", help="A UI tree, a screenshot, or a phone's address.")
     ],
+    after: Annotated[
+        list[str] | None,
+        typer.Option(metavar="STEP", help="A step for the phone to take first, with no guard. Repeatable."),
+    ] = None,
     save: Annotated[
         Path | None, typer.Option("--screenshot", metavar="FILE", help="Save the screenshot here.")
     ] = None,
@@ -30,12 +34,14 @@ def show(
 
     Example: flywheel screen show R5CT20ABCDE --screenshot now.png
 
+    Example: flywheel screen show R5CT20ABCDE --after "tap: Tickets"
+
     Example: flywheel screen show window_dump.xml
     """
     from flywheel.screens import get_screen, save_screenshot, screen_lines
 
     with opened(workspace, create=False) as space:
-        screen = get_screen(space, source)
+        screen = get_screen(space, source, after=after or ())
     if save:
         save_screenshot(screen, save)
     if json:
