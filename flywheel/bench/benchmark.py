@@ -19,6 +19,7 @@ from flywheel.bench.sitting import due, sit
 from flywheel.bench.store import Sitting
 from flywheel.bench.takers import Taker
 from flywheel.bench.trials import Trial
+from flywheel.bench.wanting import wanting
 from flywheel.collect import Collector
 from flywheel.config import Config
 from flywheel.phones import is_virtual
@@ -80,8 +81,9 @@ class Benchmark:
         )
         if not made.entries:
             return made
-        if made.shortfalls:
-            log.warning("Round %d cannot fill its quotas: %s", made.number, "; ".join(made.shortfalls))
+        # A run makes a round every turn, and need not say the same each time.
+        if made.shortfalls and not (earlier and earlier[-1].shortfalls == made.shortfalls):
+            log.warning(wanting(made))
         tasks = config.tasks.model_dump(mode="json") | {"files": task_files(config)}
         self._store.add(made, {"tasks": tasks, "bench": config.bench.model_dump(mode="json")})
         return made

@@ -19,6 +19,7 @@ from flywheel.bench.results import trials_in, trials_of
 from flywheel.bench.rounds import Round
 from flywheel.bench.scores import success_of
 from flywheel.bench.sitting import due
+from flywheel.bench.store import DEFAULT
 from flywheel.bench.summaries import RoundSummary, summary_of
 from flywheel.bench.takers import Taker, solver_of, taker_of
 from flywheel.bench.trained import warn_of_trained
@@ -26,7 +27,7 @@ from flywheel.config import Config, load_config, merge, validated
 from flywheel.maps.apps import with_app_tasks
 from flywheel.maps.tiers.lineup import TIERS, Lineup, confined
 from flywheel.progress import Progress, silent
-from flywheel.rollouts import choose_actor
+from flywheel.rollouts import SOLUTIONS, choose_actor
 from flywheel.runs import alone_in, collecting
 from flywheel.stages import Stages
 from flywheel.workspace import Workspace
@@ -77,6 +78,10 @@ def run_bench(
         raise InputError("--each goes with --fixed; the size of an evolving round is bench.size")
     if not isinstance(model, str | Path | None) and not name:
         raise InputError("Give the policy a `name`, by which its results are kept")
+    if model == SOLUTIONS:
+        raise InputError("A round admits only solutions that pass, so they do not sit it; name a model")
+    if not (bench or fixed) and (only := store.meant(None)) in workspace.history.runs():
+        bench = DEFAULT if _has_other_tasks(workspace, only, config) else only
     bench = store.meant(bench or (re.sub(r"[^\w.-]+", "-", Path(fixed[0]).resolve().stem) if fixed else None))
     with ExitStack() as stack:
         stages, taker = _staged(stack, workspace, config, bench, model, progress)
@@ -89,9 +94,7 @@ def run_bench(
         elif not store.numbers(bench) and round in (None, 1):
             with alone_in(workspace.runs / bench):
                 _filled(on_the_farm().round(1, solver_of(stages, taker)))
-        elif "files" in config.tasks.model_fields_set and task_files(config) != _frozen_files(
-            workspace, bench
-        ):
+        elif _has_other_tasks(workspace, bench, config):
             log.warning("%s has other tasks than tasks.files. For those, give --bench NEW-NAME.", bench)
         round_ = store.round(bench, round)
         sitting = sitting_of(workspace, config, round_, taker)
@@ -180,8 +183,9 @@ def _with_its_settings(config: Config, remembered: dict[str, Any]) -> Config:
     return validated(merge(remembered, given, Config))
 
 
-def _frozen_files(workspace: Workspace, bench: str) -> object:
-    return workspace.benches.settings(bench).get("tasks", {}).get("files")
+def _has_other_tasks(workspace: Workspace, bench: str, config: Config) -> bool:
+    frozen = workspace.benches.settings(bench).get("tasks", {}).get("files")
+    return "files" in config.tasks.model_fields_set and task_files(config) != frozen
 
 
 def _filled(round_: Round) -> Round:

@@ -118,7 +118,7 @@ def _warnings(scores: Sequence[Score], pairs: Sequence[Pair], records: Sequence[
     if apart := sum(pair.different_rounds for pair in pairs):
         yield (
             f"{apart} of the pairs never sat the same round. Their shared tasks may have been kept for "
-            "the earlier model's results; have both sit one round."
+            "the earlier model's results; have both sit one round, with `flywheel bench run --model NAME`."
         )
     for app in sorted({app for pair in pairs for app in pair.different_versions}):
         met = defaultdict(list)

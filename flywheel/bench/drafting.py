@@ -104,6 +104,8 @@ class _Draft:
                 break
         if len(chosen) < size:
             short.insert(0, f"there are only {len(chosen)} of {size} tasks")
+            if left_out := list(self._hardener.supply.left_out.values()):
+                short.append(f"{len(left_out)} instances were left out; for one, {left_out[0]}")
         if short and self._refused:
             short.append("{} were refused, such as {}: {}".format(len(self._refused), *self._refused[0]))
         entries = tuple(

@@ -40,7 +40,7 @@ class Round:
     quotas: dict[str, dict[str, int]] = field(default_factory=dict)
     """The tasks wanted for each value of each axis."""
     shortfalls: tuple[str, ...] = ()
-    """The quotas that could not be filled."""
+    """Its size and its quotas, where they could not be filled; and then why tasks were left out."""
     retired: tuple[str, ...] = ()
     """The ids of the last round's tasks that left as mastered."""
     expected: float | None = None

@@ -75,7 +75,7 @@ def run(
         print(f"See them with `flywheel episodes list {result.scope}`. The same command retries what it may.")
     if "undetermined" in result.unscored:
         print("The undetermined wait for a person, or for `flywheel anomalies assess judge.url=URL`.")
-    print(f"Next: `flywheel bench report --bench {result.bench}`.")
+    print(f"Next: `flywheel bench report --bench {result.bench}`, or `bench evolve` for a harder round.")
 
 
 @app.command()
@@ -101,7 +101,13 @@ def evolve(
     with within_budget(json), opened(workspace) as space, showing_progress() as progress:
         config = configured(space, settings)
         made = evolve_bench(space, config, bench=bench, best=best, solver=solver, progress=progress)
-    print_json(made) if json else _print_round(made)
+    if json:
+        print_json(made)
+        return
+    _print_round(made)
+    if made.round > 1 and not made.retired:
+        print("No task has retired: by default, that takes 4 passes in 4 trials.")
+    print(f"Next: `flywheel bench run --bench {made.bench} --model MODEL`.")
 
 
 @app.command("list")
@@ -149,6 +155,7 @@ def show(
     from flywheel.bench.axes import cell_of
     from flywheel.bench.exchange import powers_of, read_round
     from flywheel.bench.summaries import get_round, summary_of
+    from flywheel.bench.wanting import wanting
 
     with opened(workspace, create=False) as space:
         round_ = read_round(file) if file else get_round(space, bench=bench, round=number)
@@ -163,6 +170,8 @@ def show(
         print_json(asdict(summary) | {"entries": entries} | (asdict(powers) if commands else {}))
         return
     _print_round(summary)
+    if short := wanting(round_):
+        print(printable(short))
     if commands:
         print(printable("\n".join([f"\nIts tasks may: {', '.join(powers.allows) or '-'}", *powers.commands])))
         for name, text in powers.python.items():
@@ -231,5 +240,4 @@ def _print_round(r: "RoundSummary") -> None:
             f"{r.retired} retired, {r.anchors} anchors. The best policy should pass {percent(r.expected)}."
         )
     lines += [f"{axis.capitalize()}: {counted(counts)}" for axis, counts in r.counts.items()]
-    lines += [f"Short of its quotas: {'; '.join(r.shortfalls)}"] * bool(r.shortfalls)
     print(printable("\n".join(lines)))

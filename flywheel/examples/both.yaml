@@ -14,8 +14,9 @@ templates:
       - Rename this phone to {colour} {animal}
       - Change the device name to {colour} {animal}
     params:
-      colour: [red, green, blue, black, white, amber, violet, silver]
-      animal: [fox, owl, bear, hare, wolf, seal, crane, otter]
+      colour: [red, green, blue, black, white, amber, violet, silver, pink, brown, grey, golden, teal, coral]
+      # Not those of settings.yaml: what one template trains on, another cannot be scored on.
+      animal: [cat, dog, eel, yak, crab, duck, hawk, lion, newt, pony, robin, shark, tiger, whale, bee, koala]
     setup: [key: home]
     start: [{app: Settings, negate: true}]
     checks:

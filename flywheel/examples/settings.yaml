@@ -22,8 +22,9 @@ templates:
       - Rename this phone to {colour} {animal}
       - Change the device name to {colour} {animal}
     params:
-      colour: [red, green, blue, black, white, amber, violet, silver]
-      animal: [fox, owl, bear, hare, wolf, seal, crane, otter]
+      # A tenth of the instances are the benchmark's, so a round of 30 needs about 300 over all templates.
+      colour: [red, green, blue, black, white, amber, violet, silver, pink, brown, grey, golden, teal, coral]
+      animal: [fox, owl, bear, hare, wolf, seal, crane, otter, lynx, mole, swan, toad, deer, elk, goat, moth]
     setup: [settings put global device_name Phone]
     checks:
       - {probe: name, equals: "{colour} {animal}"}

@@ -17,13 +17,17 @@ class Supply:
         self.examples = {template: template.task(0) for template in templates}
         """One task of each, of any split: only to see what the template is like."""
         self.leaks = Leaks(templates)
+        self.left_out: dict[str, str] = {}
+        """The instances that `fresh` has passed over, and why."""
 
     def fresh(self, template: Template, rng: random.Random) -> Iterator[Task]:
         """Each instance once. It gives up on a template of which hundreds in a row leak."""
         leaked = 0
         for index in template.instances("benchmark", rng):
             task = template.task(index, rng.getrandbits(32))
-            leaked = leaked + 1 if self.leaks.of(task) else 0
+            if why := self.leaks.of(task):
+                self.left_out[task.instance] = why
+            leaked = leaked + 1 if why else 0
             if leaked > _MOST_TRIED:
                 return
             if not leaked:
