@@ -1,6 +1,6 @@
 # Qwen3-VL-4B on eight GPUs of 80 GB: two act, two judge and teach, and four train. In three shells:
 #
-#   CUDA_VISIBLE_DEVICES=0,1 flywheel model serve Qwen/Qwen3-VL-4B-Instruct qwen3-vl-4b-8gpu --gpus 2
+#   CUDA_VISIBLE_DEVICES=0,1 flywheel model serve qwen3-vl-4b-8gpu --gpus 2
 #   CUDA_VISIBLE_DEVICES=2,3 flywheel model serve Qwen/Qwen3-VL-32B-Instruct server.url=http://127.0.0.1:8001/v1 \
 #       --flags '--tensor-parallel-size 2 --max-model-len 16384'
 #   CUDA_VISIBLE_DEVICES=4,5,6,7 flywheel run qwen3-vl-4b-8gpu tasks.files=[my-tasks]

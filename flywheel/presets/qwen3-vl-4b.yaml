@@ -1,6 +1,6 @@
 # Qwen3-VL-4B with LoRA on one GPU of 80 GB, which vLLM and the trainer share. Start the server first:
 #
-#   flywheel model serve Qwen/Qwen3-VL-4B-Instruct qwen3-vl-4b --memory 0.35
+#   flywheel model serve qwen3-vl-4b --memory 0.35
 #   flywheel run qwen3-vl-4b tasks.files=[my-tasks] --dry-run
 #
 # With server=null the model acts in the trainer's process, which is slower and needs no vLLM.
