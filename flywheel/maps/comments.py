@@ -42,6 +42,7 @@ def _comments(text: str) -> Iterator[tuple[int, str, bool]]:
 def _places(text: str) -> list[tuple[int, _Place]]:
     """In order, each with its first line."""
     root = yaml.compose(text, yaml.CSafeLoader)
+    assert root, "only a map that has been read is saved over"
     top = next((name.start_mark.line for name, _ in root.value if name.value == "screens"), 0)
     places: list[tuple[int, _Place]] = [(0, ()), (top, ())]
     for line, id_, screen in _listed(root, "screens", "id"):
