@@ -29,6 +29,7 @@ from flywheel.bench.trials import Trial
 from flywheel.browse import EpisodeSummary, get_episode, list_episodes
 from flywheel.cases import Case, get_case
 from flywheel.config import Config
+from flywheel.console.server import ConsoleServer
 from flywheel.coverage import coverage
 from flywheel.data import ExportResult, ImportResult, export_data, import_data
 from flywheel.detection import classify_screens, label_screen
@@ -44,7 +45,7 @@ from flywheel.maps.drawing import draw_map
 from flywheel.maps.files import find_map, list_maps
 from flywheel.maps.records import AppMap
 from flywheel.maps.replay.command import Journey, go_to_screen
-from flywheel.maps.task_files import MapTasks, write_map_tasks
+from flywheel.maps.tasks.files import MapTasks, write_map_tasks
 from flywheel.maps.tiers.outcomes import Outcome
 from flywheel.maps.tiers.session import Session, open_session
 from flywheel.mining import MiningResult, mine
@@ -88,6 +89,7 @@ __all__ = [
     "ClusterStatus",
     "Comparison",
     "Config",
+    "ConsoleServer",
     "Crawled",
     "Device",
     "DeviceError",

@@ -22,7 +22,7 @@ from device_farm.tasks.template import Template
 from flywheel.bench.admission import DoNothing
 from flywheel.desk import assessors_of
 from flywheel.drafts import Draft
-from flywheel.maps.apps import with_known_tasks
+from flywheel.maps.tasks.apps import with_known_tasks
 from flywheel.suites import Suites
 from flywheel.workspace import Workspace
 

@@ -18,8 +18,8 @@ from device_farm.errors import PolicyError
 from device_farm.store.episodes import without_screenshots
 from flywheel.config import Config
 from flywheel.detection import detector_of
-from flywheel.maps.apps import with_known_tasks
-from flywheel.maps.corrector import Guide
+from flywheel.maps.tasks.apps import with_known_tasks
+from flywheel.maps.tasks.corrector import Guide
 from flywheel.suites import Suites
 from flywheel.workspace import Workspace
 

@@ -15,8 +15,8 @@ from flywheel import estimates
 from flywheel.config import Config
 from flywheel.estimates import Estimate, Evidence
 from flywheel.fingerprint import fingerprint
-from flywheel.maps.apps import with_known_tasks
 from flywheel.maps.naming import resolve_app
+from flywheel.maps.tasks.apps import with_known_tasks
 from flywheel.models import find_model
 from flywheel.phones import farm_of
 from flywheel.preflight import check_prompts, check_servers, check_settings, check_supply

@@ -19,8 +19,8 @@ from device_farm.store.episodes import without_screenshots
 from flywheel.browse import passes_in_group, stored_episode
 from flywheel.config import Config, TaskSettings
 from flywheel.detection import ScreenLabels, detector_of
-from flywheel.maps.apps import with_known_tasks
-from flywheel.maps.corrector import Guide
+from flywheel.maps.tasks.apps import with_known_tasks
+from flywheel.maps.tasks.corrector import Guide
 from flywheel.rulings import Author, Label, Ruled, as_label, rule, screen_lessons
 from flywheel.suites import Suites
 from flywheel.workspace import Workspace

@@ -10,7 +10,7 @@ from device_farm.errors import InputError
 from flywheel.bench.commands import NO_MODEL, require_evolvable
 from flywheel.fingerprint import fingerprint
 from flywheel.jobs import Job, submit_job
-from flywheel.maps.apps import with_known_tasks
+from flywheel.maps.tasks.apps import with_known_tasks
 from flywheel.maps.tiers.lineup import TIERS
 from flywheel.models import require_model
 from flywheel.phones import require_phones

@@ -16,7 +16,7 @@ from flywheel.collect import Collector
 from flywheel.config import Config
 from flywheel.coverage import coverage, kept_aim
 from flywheel.fingerprint import fingerprint
-from flywheel.maps.apps import with_app_tasks
+from flywheel.maps.tasks.apps import with_app_tasks
 from flywheel.models import identity
 from flywheel.progress import Progress, silent
 from flywheel.rollouts import choose_actor

@@ -13,7 +13,7 @@ from device_farm.tasks.task import Split, digest
 from flywheel.checkpoints import starting_point
 from flywheel.config import Config
 from flywheel.fingerprint import fingerprint
-from flywheel.maps.apps import with_app_tasks
+from flywheel.maps.tasks.apps import with_app_tasks
 from flywheel.maps.tiers.lineup import TIERS, Lineup, confined
 from flywheel.models import identity
 from flywheel.progress import Progress, silent

@@ -18,7 +18,7 @@ from flywheel.desk import assessors_of
 from flywheel.fingerprint import fingerprint
 from flywheel.history import Turn
 from flywheel.loop import SERVED, Loop
-from flywheel.maps.apps import with_app_tasks
+from flywheel.maps.tasks.apps import with_app_tasks
 from flywheel.phones import farm_of, require_phones
 from flywheel.preflight import check_model, check_servers, check_settings, check_supply
 from flywheel.progress import Progress, silent

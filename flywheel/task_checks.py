@@ -29,7 +29,7 @@ from flywheel.bench.axes import cell_of
 from flywheel.config import Config
 from flywheel.detection import detector_of
 from flywheel.farm_settings import FarmSettings
-from flywheel.maps.apps import with_app_tasks
+from flywheel.maps.tasks.apps import with_app_tasks
 from flywheel.phones import holding, list_devices, slot_of, slots
 from flywheel.progress import Progress, silent
 from flywheel.suites import Suites

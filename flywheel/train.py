@@ -17,7 +17,7 @@ from flywheel.audits import about_to_reward
 from flywheel.checkpoints import starting_point
 from flywheel.config import Config
 from flywheel.fingerprint import fingerprint
-from flywheel.maps.apps import with_app_tasks
+from flywheel.maps.tasks.apps import with_app_tasks
 from flywheel.models import identity
 from flywheel.preflight import check_adapter, check_scratch
 from flywheel.progress import Progress, silent

@@ -24,7 +24,7 @@ from flywheel.bench.summaries import RoundSummary, summary_of
 from flywheel.bench.takers import Taker, solver_of, taker_of
 from flywheel.bench.trained import warn_of_trained
 from flywheel.config import Config, load_config, merge, validated
-from flywheel.maps.apps import with_app_tasks
+from flywheel.maps.tasks.apps import with_app_tasks
 from flywheel.maps.tiers.lineup import TIERS, Lineup, confined
 from flywheel.progress import Progress, silent
 from flywheel.rollouts import SOLUTIONS, choose_actor

@@ -22,7 +22,7 @@ def tasks(
 
     Example: flywheel map tasks Settings
     """
-    from flywheel.maps.task_files import write_map_tasks
+    from flywheel.maps.tasks.files import write_map_tasks
 
     with opened(workspace, create=False) as space:
         written = write_map_tasks(space, app, out=out, force=force)

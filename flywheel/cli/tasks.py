@@ -98,7 +98,7 @@ def check(
 
 
 def _config(workspace: "Workspace", files: list[str] | None) -> "Config":
-    from flywheel.maps.apps import with_files
+    from flywheel.maps.tasks.apps import with_files
 
     apps = [word for word in files or () if word.startswith("apps=")]
     config = workspace.config(None, apps)

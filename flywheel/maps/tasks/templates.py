@@ -10,8 +10,8 @@ from anomaly_taxonomy.derive.words import Language, language_of
 from device_farm.once import once
 from device_farm.tasks.placeholders import escaped
 from device_farm.yaml_files import Schema, read_yaml
-from flywheel.maps.places import Place, Places
 from flywheel.maps.records import AppMap, MapElement
+from flywheel.maps.tasks.places import Place, Places
 
 Entry = dict[str, Any]
 

@@ -16,7 +16,7 @@ from device_farm.yaml_files import MAX_BYTES
 from device_farm.yaml_syntax import Dumper
 from flywheel.maps.files import map_path, maps_of
 from flywheel.maps.records import AppMap
-from flywheel.maps.templates import task_file
+from flywheel.maps.tasks.templates import task_file
 from flywheel.workspace import Workspace
 
 _HEADER = """\
