@@ -27,10 +27,10 @@ def ui(
 
     Example: flywheel ui --port 8800
     """
-    from flywheel.console.server import Server
+    from flywheel.console.server import ConsoleServer
 
     with opened(workspace) as space, suppress(KeyboardInterrupt):
-        server = Server(space, host, port, allow_host or ())
+        server = ConsoleServer(space, host=host, port=port, names=allow_host or ())
         gc.freeze()  # Else a request now and then waits while every imported object is looked over.
         if json:
             print_json({"url": server.url, "workspace": space.folder})

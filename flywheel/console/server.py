@@ -17,10 +17,12 @@ _SHORTEST_TOKEN = 16
 _GRACE_S = 5
 
 
-class Server:
+class ConsoleServer:
     """It holds its port from the start, so a browser may be sent to `url` before `run`. Port 0 is any."""
 
-    def __init__(self, workspace: Workspace, host: str, port: int, names: Sequence[str] = ()) -> None:
+    def __init__(
+        self, workspace: Workspace, *, host: str = "127.0.0.1", port: int = 0, names: Sequence[str] = ()
+    ) -> None:
         # The jobs that the console starts inherit its environment, and may log it.
         token = os.environ.pop(TOKEN_VARIABLE, "").strip()
         try:

@@ -7,14 +7,14 @@ import httpx
 import pytest
 
 from benchmarks.console_browser import launched
-from flywheel.console.server import Server
+from flywheel.console.server import ConsoleServer
 from flywheel.workspace import Workspace
 
 
 @contextmanager
 def serving(folder, names=()):
     with Workspace(folder) as workspace:
-        server = Server(workspace, "127.0.0.1", 0, names)
+        server = ConsoleServer(workspace, names=names)
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     try:
