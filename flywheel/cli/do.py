@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, cast
 
@@ -72,6 +72,7 @@ def do(
                 ask=_ask if interactive else None,
                 progress=progress,
             ) as session,
+            suppress(KeyboardInterrupt) if interactive else nullcontext(),
         ):
             for request in _requests(first, interactive):
                 try:
@@ -105,22 +106,23 @@ def _parted(words: list[str], interactive: bool) -> tuple[list[str], list[str]]:
 
 def _requests(first: list[str], interactive: bool) -> Iterator[str]:
     yield from first
-    while interactive and (line := _read("> ")) and line.strip() not in ("exit", "quit"):
-        if line.strip():
-            yield line
+    with suppress(EOFError):
+        while interactive and (line := _ask(">").strip()).casefold() not in ("exit", "quit"):
+            if line:
+                yield line
 
 
 def _ask(question: str) -> str:
-    return _read(f"{printable(question)} ")
-
-
-def _read(prompt: str) -> str:
-    print(prompt, end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline()
+    """As `input`, but standard output is kept for results."""
+    print(printable(question), end=" ", file=sys.stderr, flush=True)
+    if not (line := sys.stdin.readline()):
+        raise EOFError
+    return line
 
 
 def _said(outcome: "Outcome") -> str:
-    return "\n".join(filter(None, (outcome.answer, outcome.message))) or "Done."
+    result = "\n".join(filter(None, (outcome.answer, outcome.message))) or "Done."
+    return "\n  ".join([result, *outcome.seen])
 
 
 def _show(outcome: "Outcome") -> None:

@@ -11,7 +11,7 @@ from flywheel.maps.replay.navigator import Arrived, Goal, Navigator
 from flywheel.maps.screens.reading import Item, view_of
 from flywheel.maps.screens.recognise import find_item, locate
 from flywheel.maps.tiers.parts import Deed, Part, Place
-from flywheel.maps.tiers.phrases import Found, Words, key
+from flywheel.maps.tiers.phrases import ASKING, OWNS, Found, Words, key, spelling
 
 _Result = TypeVar("_Result")
 Moves = Generator[Action, None, _Result]
@@ -22,7 +22,8 @@ _MOST_SCROLLS = 12
 class Reached(NamedTuple):
     shortfall: str = ""
     """How far it got, and why no further. Empty if the part is done."""
-    answer: str = ""
+    values: tuple[tuple[str, str], ...] = ()
+    """What it read, each after its label."""
 
 
 class _Short(Exception):
@@ -30,10 +31,10 @@ class _Short(Exception):
 
 
 class ByMap:
-    """`now` gives the episode as it stands whenever the moves are resumed."""
+    """`now` gives the episode as it stands whenever the moves are resumed. `seen` gets each result."""
 
-    def __init__(self, part: Part, detector: Detector, now: Callable[[], Prefix]) -> None:
-        self._part, self._detector, self._now = part, detector, now
+    def __init__(self, part: Part, detector: Detector, now: Callable[[], Prefix], seen: list[str]) -> None:
+        self._part, self._detector, self._now, self._seen = part, detector, now, seen
 
     def moves(self) -> Moves[Reached]:
         part = self._part
@@ -43,18 +44,18 @@ class ByMap:
             yield from self._go(place, goal)
             if not part.whole or key(part.row) not in key(row):
                 return Reached(f"The map went to {place}, and cannot do the rest")
-            values = {}
+            values = []
             for deed in part.deeds:
-                if deed.verb == "type":
-                    yield from self._type(deed, place)
-                elif value := (yield from self._do(deed, place, goal)):
-                    values[deed.element.label] = value
+                value = (
+                    yield from self._type(deed, place) if deed.verb == "type" else self._do(deed, place, goal)
+                )
+                is_own = deed.verb == "type" or deed.element.kind == "choice"
+                label = place.names[0] if is_own else deed.element.label
+                self._seen.append(f"{place.path(row)}: {label} is {value}")
+                values += [(label, value)] if deed.verb == "read" else []
         except _Short as short:
             return Reached(str(short))
-        said = (
-            [f"{label}: {value}" for label, value in values.items()] if len(values) > 1 else values.values()
-        )
-        return Reached(answer="; ".join(said))
+        return Reached(values=tuple(values))
 
     def _choose(self) -> Moves[tuple[Place, str]]:
         for place in self._part.places:
@@ -85,14 +86,15 @@ class ByMap:
     def _row(self, record: Place, holder: Place) -> Moves[str]:
         """The row that the request names in most words. One that leaves no doubt ends the search."""
         words = Words(self._part.text)
-        known = words.say("filler", "on", "off", "ask") | words.find(
-            name for place in self._part.places[0].way for name in (*place.names, *_fixed(place))
+        known = words.say("filler", "on", "off", *ASKING) | words.find(
+            name for place in self._part.places[0].way for name in (OWNS, *place.names, *_fixed(place))
         )
         named: dict[str, Found] = {}
 
         def settled(labels: Iterator[str]) -> str:
             for label in labels:
-                if (found := words.each([label])) and _stands_alone(words, found[0], known):
+                found = [at for at in words.each([label]) if spelling(words.between(at)) == spelling(label)]
+                if found and _stands_alone(words, found[0], known):
                     named[label] = found[0]
             longest = max(named, key=lambda label: len(named[label]), default="")
             edges = {min(named[longest]) - 1, max(named[longest]) + 1} & words.all if longest else {-1}
@@ -104,6 +106,8 @@ class ByMap:
         others = {e.label for e in holder.screen.elements if e.fixed and e not in record.doors}
         yield from self._scan(lambda: settled(label for label in self._buttons() if label not in others))
         best = [label for label in named if not any(named[label] < other for other in named.values())]
+        if len(best) == 1 and self._buttons().count(best[0]) > 1:
+            raise _Short(f"The map went to {holder}, where more than one row says {best[0]}")
         return best[0] if len(best) == 1 else ""
 
     def _buttons(self) -> list[str]:
@@ -127,7 +131,7 @@ class ByMap:
                     break
         return look()
 
-    def _type(self, deed: Deed, place: Place) -> Moves[None]:
+    def _type(self, deed: Deed, place: Place) -> Moves[str]:
         screen = self._now().screen
         if field := find_item(deed.element, screen):
             at = screen.touch(field.element).action
@@ -138,11 +142,13 @@ class ByMap:
             yield screen.touch(button.element).action
             screen = self._now().screen
             if any(deed.text in e.text and not e.editable for e in screen.elements or ()):
-                return
+                return deed.text
         raise _Short(f"The map went to {place}, and did not see the new text take effect")
 
     def _do(self, deed: Deed, place: Place, goal: Goal) -> Moves[str]:
+        """Gives what it then shows."""
         label = deed.element.label
+        wanted = label if deed.element.kind == "choice" else deed.verb
 
         def look() -> Item | None:
             if deed.verb == "read" and deed.element.kind == "choice":
@@ -158,7 +164,7 @@ class ByMap:
             if deed.verb == "read":
                 return item.mapped.label if deed.element.kind == "choice" else item.mapped.value
             if item.mapped.value == deed.verb:
-                return ""
+                return f"already {wanted}"
             expected = len(self._now().steps) + 1
             yield self._now().screen.touch(item.element).action
             interrupted = len(self._now().steps) > expected
@@ -168,7 +174,7 @@ class ByMap:
             here = locate(place.app_map, self._now().screen)
             closed = deed.element.kind == "choice" and place.parent and here == place.parent.screen
             if closed or (item and item.mapped.value == deed.verb):
-                return ""
+                return wanted
             if not interrupted:
                 raise _Short(f"The map tapped {label} in {place}, and did not see it turn {deed.verb}")
 

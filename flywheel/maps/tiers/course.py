@@ -65,6 +65,8 @@ class Course:
         self.at = -1
         self.spent: dict[tuple[Tier, Work], Spent] = {}
         self.parts: list[Part] = []
+        self.seen: list[str] = []
+        """What the map has set or read, and where."""
         self.doubt = ""
         """Why the check did not bear out a result that no tier was left to mend."""
 
@@ -101,7 +103,7 @@ class Course:
             end = yield from self._serve_part(part, told, request if last else None)
             if end.action is None or end.action.kind == "hand_off":
                 if end.action and number > 1:
-                    done = f"Done: {'; '.join(notes[1 - number :])}. Not done: {quoted(part.text)}."
+                    done = f"{'; '.join(notes[1 - number :])}. Not done: {quoted(part.text)}."
                     end = replace(end, action=replace(end.action, text=f"{done} {end.action.text or ''}"))
                 break
             answers += [answer] if (answer := _answer(end)) else []
@@ -121,7 +123,7 @@ class Course:
         """Gives the reply that ends it, which has not been acted on."""
         start, reached, self._acting = self.at, Reached("No map has a screen for this request"), MAP
         if part.places:
-            moves = ByMap(part, self._means.detector, self._now).moves()
+            moves = ByMap(part, self._means.detector, self._now, self.seen).moves()
             try:
                 while True:
                     yield self._by_map(next(moves))
@@ -132,19 +134,22 @@ class Course:
         if reached.shortfall:
             end = self._hand_off("TASK_CANT_FULFILLED", f"{reached.shortfall}. {_NO_MODEL}")
         else:
-            end = self._by_map(Action("answer", text=reached.answer) if reached.answer else Action("done"))
+            several = sum(deed.verb == "read" for one in self.parts for deed in one.deeds) > 1
+            answer = "\n".join(f"{label}: {value}" if several else value for label, value in reached.values)
+            end = self._by_map(Action("answer", text=answer) if answer else Action("done"))
             unproven = any(one.unproven for one in self.parts)
             if not (to_check and unproven and self._is_doubted(to_check, end)):
                 return end
         for model in self._means.models:
-            self.doubt, is_last = "", model is self._means.models[-1]
-            end = yield from self._by_model(
-                model, told, start, None if is_last else self._means.settings.local_steps
-            )
+            most = None if model is self._means.models[-1] else self._means.settings.local_steps
+            doubted = self.at, _answer(end)
+            end = yield from self._by_model(model, told, start, most)
+            if (self.at, _answer(end)) != doubted:  # Saying the same again mends nothing.
+                self.doubt = ""
             if end.action and end.action.kind == "hand_off":
                 if end.action.anomaly not in GIVING_UP:
                     break
-            elif end.action and not (to_check and self._is_doubted(to_check, end)):
+            elif end.action and not (self.doubt or (to_check and self._is_doubted(to_check, end))):
                 break
         return end
 

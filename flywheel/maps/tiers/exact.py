@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 from flywheel.maps.records import MapElement
 from flywheel.maps.tiers.parts import Deed, Part, Place
-from flywheel.maps.tiers.phrases import Found, Words, key, vocabulary
+from flywheel.maps.tiers.phrases import ASKING, OWNS, Found, Words, key, vocabulary
 
 _TO = re.compile(r"\s+to\s+|(?:(?<=[改设换])|(?<=设置)|(?<=命名))[为成]", re.IGNORECASE)
-_QUOTED = re.compile(r'(.*)(?:"([^"]+)"|“([^”]+)”|「([^」]+)」)[.。]?', re.DOTALL)
+_QUOTED = re.compile(r'(.*)(?:"([^"]+)"|“([^”]+)”|「([^」]+)」|(?<!\w)[\'‘](.+)[\'’])[.。!！]?', re.DOTALL)
 _UNIT = re.compile(r"\s*(?:\bin \w+|[(（].*[)）])$")
 _LONGEST_VALUE = 6
 """In words, unless it is quoted."""
@@ -55,7 +55,9 @@ def _on(place: Place, text: str, clauses: Sequence[Words]) -> Part | None:
     deeds = tuple(reading.deed for reading in readings if reading.deed)
     if len(rows) != bool(place.record) or (place.screen.save and any(d.verb in ("on", "off") for d in deeds)):
         return None
-    bare = any(deed.verb == "type" and not re.search(f'["“「]{re.escape(deed.text)}', text) for deed in deeds)
+    bare = any(
+        deed.verb == "type" and not re.search(f"[\"“「'‘]{re.escape(deed.text)}", text) for deed in deeds
+    )
     return Part(text, (place,), True, deeds, "".join(rows.values()), unproven=bare)
 
 
@@ -73,7 +75,7 @@ def _readings(words: Words, place: Place, before: Deed | None) -> Iterator[_Read
                 yield _Reading(meant[0], row)
     choice = next((element for element in place.screen.elements if element.kind == "choice"), None)
     for name in words.each(place.names)[:1] or _kinds(words, place)[:1]:
-        if choice and (asking := words.say("ask", among=words.all - name)):
+        if choice and (asking := words.say("ask", "ask_what", among=words.all - name)):
             if (row := _left_over(words, place, name | asking)) is not None:
                 yield _Reading(Deed("read", choice), row)
             continue
@@ -107,13 +109,14 @@ def _meant(
 ) -> tuple[Deed, Found] | None:
     """What the rest of the words would have done with the element, and those that say so."""
     rest = words.all - label
-    if asking := words.say("ask", among=rest):
+    if asking := words.say(*ASKING, among=rest):
         if element.value is None or element.kind == "choice":
             return None
-        states = words.say("on", "off", "set", among=rest) if element.kind == "switch" else frozenset()
-        return Deed("read", element), asking | states
+        answered = words.say("ask", "on", "off", "set", among=rest) if element.kind == "switch" else asking
+        return (Deed("read", element), answered) if asking <= answered else None
     if element.kind == "choice":
-        return (Deed("on", element), verbs) if (verbs := _setting(words, place, rest)) else None
+        verbs = _setting(words, place, rest)
+        return (Deed("on", element), verbs) if verbs and min(label) - 1 not in words.say("about") else None
     # 打开蓝牙设置 asks for a page, where 打开蓝牙 asks for the switch.
     if element.kind != "switch" or (
         words.say("open", among=rest) and words.say("page", "settings", among=rest)
@@ -140,7 +143,7 @@ def _typings(words: Words, place: Place) -> Iterator[_Reading]:
     if not place.screen.save or [e.kind for e in inputs] != ["field"]:
         return
     quoted = _QUOTED.fullmatch(words.text.strip())
-    head, *values = _TO.split(quoted[1] if quoted else words.text.strip().rstrip(".。"))
+    head, *values = _TO.split(quoted[1] if quoted else words.text.strip().rstrip(".。!！"))
     if len(values) != 1 or bool(quoted) == bool(values[0].strip()):
         return
     value = next(filter(None, quoted.groups()[1:])) if quoted else values[0].strip()
@@ -153,15 +156,16 @@ def _typings(words: Words, place: Place) -> Iterator[_Reading]:
 
 def _is_literal(value: Words) -> bool:
     """Not a description of the text, such as `my name` or `something funny`."""
-    described = value.say("filler", "ask", "hedge", "vague") or re.search(r"['’]s\b|[?？]", value.text)
+    described = value.say("filler", *ASKING, "hedge", "vague") or value.find([OWNS]) or value.ask
     return len(value.all) <= _LONGEST_VALUE and not described
 
 
 def _left_over(words: Words, place: Place, used: Found) -> str | None:
     """The words that can only be a row's label. None if there are any that cannot be."""
     rest, names = words.all - used, (name for one in place.way for name in one.names)
-    if not (left := rest - words.find(names, rest) - words.say("filler")):
+    if not (left := sorted(rest - words.find(names, rest) - words.say("filler"))):
         return ""
-    span = frozenset(range(min(left), max(left) + 1))
-    is_row = place.record and span <= rest and not words.say("hedge", among=left)
+    owns = left[1:] and words.stems[left[-1]] == OWNS
+    span = frozenset(range(left[0], left[-2 if owns else -1] + 1))
+    is_row = place.record and span <= rest and not words.say("hedge", among=frozenset(left))
     return words.between(span) if is_row else None

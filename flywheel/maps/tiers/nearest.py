@@ -14,7 +14,7 @@ _ENOUGH = 1.0
 
 def nearest(words: Words, places: Sequence[Place]) -> tuple[Place, ...]:
     """The best fit. Of equals, a record's first; else only as far as they share the way, if at all."""
-    asks = bool(words.say("ask") & {0}) or words.text.rstrip().endswith(("?", "？"))
+    asks = words.ask
     scores = {place: _score(words, place, asks) for place in places}
     if (most := max(scores.values(), default=0)) < _ENOUGH:
         return ()

@@ -18,6 +18,8 @@ class Outcome:
     answer: str
     message: str
     """Why it is not `done`, and what would help."""
+    seen: list[str]
+    """What the map has set or read, and where."""
     episode: str
     steps: int
     seconds: float
@@ -70,6 +72,7 @@ def outcome_of(episode: Episode, course: Course | None) -> Outcome:
         status,
         answer,
         message,
+        course.seen if course else [],
         episode.key,
         len(episode.steps),
         episode.seconds,

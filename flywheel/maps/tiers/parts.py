@@ -46,8 +46,11 @@ class Place:
         app = [] if self.parent else [self.app_map.app]
         return [name for name in (*app, *doors, self.screen.title, *self.screen.aliases) if name]
 
+    def path(self, row: str) -> str:
+        return " > ".join(row if place.is_record else place.names[0] for place in self.way)
+
     def __str__(self) -> str:
-        return " > ".join("(a row)" if place.is_record else place.names[0] for place in self.way)
+        return self.path("(a row)")
 
 
 @dataclass(frozen=True)

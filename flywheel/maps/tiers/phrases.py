@@ -13,7 +13,13 @@ from device_farm.yaml_files import read_yaml
 Found = frozenset[int]
 """Some words of a text, by their places."""
 
-_WORD = re.compile(r"[\u3400-\u9fff&]|[^\W\u3400-\u9fff]+(?:[:.'’@][^\W\u3400-\u9fff]+)*")
+ASKING = ("ask", "ask_what", "ask_else")
+OWNS = "'s"
+
+_WORD = re.compile(
+    r"[\u3400-\u9fff&<>]|(?<=\w)['’]s\b|[^\W\u3400-\u9fff]+(?:(?:[:.@]|['’](?!s\b))[^\W\u3400-\u9fff]+)*"
+)
+_QUESTION_MARK = re.compile(r"[?？吗呢]\W*$")
 _ENDING = re.compile(r"(?:(?<=[a-z]{4})e[sd]?|(?<=[a-z]{3})(?<!s)s)$")
 """So short a word as `note` keeps its e, or it would be `not`."""
 _LONGEST_PHRASE = 16
@@ -21,19 +27,28 @@ _LONGEST_PHRASE = 16
 
 @once
 def vocabulary() -> dict[str, list[str]]:
-    return read_yaml(Path(__file__).with_suffix(".yaml"), dict[str, list[str]])
+    kinds = read_yaml(Path(__file__).with_suffix(".yaml"), dict[str, list[str]])
+    return kinds | {"filler": kinds["filler"] + kinds["polite"]}
 
 
 @lru_cache(50_000)
 def stems(text: str) -> tuple[str, ...]:
     """Each Chinese character is a word."""
-    plain = (unicodedata.normalize("NFKC", word).casefold().replace("’", "'") for word in _WORD.findall(text))
-    return tuple(_ENDING.sub("", "and" if word == "&" else word) for word in plain)
+    return tuple(_ENDING.sub("", _plain(word)) for word in _WORD.findall(text))
 
 
 def key(text: str) -> str:
     """The same for `Wi-Fi` and `wifi`, and for `Alarms` and `alarm`."""
     return "".join(stems(text))
+
+
+def spelling(text: str) -> str:
+    """As `key`, but `Adams` is not `Adam`."""
+    return "".join(map(_plain, _WORD.findall(text)))
+
+
+def _plain(word: str) -> str:
+    return "and" if word == "&" else unicodedata.normalize("NFKC", word).casefold().replace("’", "'")
 
 
 class Words:
@@ -56,6 +71,18 @@ class Words:
     def say(self, *kinds: str, among: Found | None = None) -> Found:
         """The phrases of these kinds in the vocabulary."""
         return self.find((phrase for kind in kinds for phrase in vocabulary()[kind]), among)
+
+    def begin_with(self, *kinds: str) -> bool:
+        """But for fillers."""
+        return min(self.all - self.say("filler"), default=None) in self.say(*kinds)
+
+    @property
+    def have_question_mark(self) -> bool:
+        return bool(_QUESTION_MARK.search(self.text)) and not self.say("polite")
+
+    @property
+    def ask(self) -> bool:
+        return self.have_question_mark or self.begin_with(*ASKING)
 
     def between(self, found: Found) -> str:
         """The text from the first of these words to the last."""

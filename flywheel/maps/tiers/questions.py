@@ -85,7 +85,7 @@ def _vetted(said: _Part, text: str, request: Words, place: Place | None, hedged:
     if said.deed != "read":
         rest = request.all - request.find([element.label])
         contradicted = said.deed != "choose" and asked_state(request, rest) not in (None, said.deed)
-        if contradicted or place.screen.save or 0 in request.say("ask"):
+        if contradicted or place.screen.save or request.ask:
             return begun
     deed = Deed("on" if said.deed == "choose" else said.deed, element)
     return Part(text, (place,), True, (deed,), said.row, unproven=True)

@@ -7,13 +7,15 @@ from flywheel.maps.records import AppMap
 from flywheel.maps.tiers.exact import read_exactly
 from flywheel.maps.tiers.nearest import nearest
 from flywheel.maps.tiers.parts import Part, places_of
-from flywheel.maps.tiers.phrases import Words
+from flywheel.maps.tiers.phrases import ASKING, Words
 
 _JOINT = re.compile(
-    r"(?:[,;，；。]\s*|\.\s+|\s+|(?=然后|并且|接着))(?:(?:and|then|also|然后|并且|接着|再|并)(?![a-z])\s*)+|[,;，；。]\s*|\.\s+|并|和",
+    r"(?:[,;，；。]\s*|\.\s+|\s+|(?=然后|并且|接着))(?:(?:and|then|also|然后|并且|接着|再|并)(?![a-z])\s*)+"
+    r"|[,;，；。]\s*|\.\s+|(?<=\?)\s+|(?<=？)|并|和",
     re.IGNORECASE,
 )
 _THEN = re.compile(r"\bthen\b|然后|接着|(?<=[,，;；])再", re.IGNORECASE)
+_NEXT_SENTENCE = re.compile(rf"(?<=[?？。])|(?<=\.)\s|{_THEN.pattern}", re.IGNORECASE)
 # What is to be written down is no part of the command, whatever it says.
 _DICTATED = re.compile(
     r'"[^"]*"|“[^”]*”|「[^」]*」'
@@ -61,17 +63,18 @@ class Router:
 
     def _exactly(self, request: str, spans: Sequence[tuple[int, int]]) -> list[Part] | None:
         """All the clauses on one screen, else each on its own."""
-        clauses = [request[start:end] for start, end in spans]
+        clauses = [_in_full(request, span) for span in spans]
         if part := read_exactly(_text(request, spans), clauses, self.places):
             return [part]
         parts: list[Part] = []
-        for clause in clauses if clauses[1:] else ():
+        for span, clause in zip(spans, clauses, strict=True) if clauses[1:] else ():
             # "Turn on this and that"
             verbs = [
                 f"{deed.verb} " for part in parts[-1:] for deed in part.deeds if deed.element.kind == "switch"
             ]
+            text = request[slice(*span)]
             tries = (
-                read_exactly(clause, [verb + clause], self.places) for verb in ("", *verbs) if verb != "read "
+                read_exactly(text, [verb + clause], self.places) for verb in ("", *verbs) if verb != "read "
             )
             if not (part := next(filter(None, tries), None)):
                 return None
@@ -107,6 +110,24 @@ def _command(request: str) -> str:
     return _DICTATED.sub(
         lambda found: found[0] if found[0][0] in '"“「' and len(found[0]) < 30 else " ", request
     )
+
+
+def _in_full(request: str, span: tuple[int, int]) -> str:
+    """The clause as its sentence means it: the last of `Is Wi-Fi on, and NFC off?` is no order.
+
+    Empty if it could be either an order or a question.
+    """
+    start, end = span
+    before, after = _NEXT_SENTENCE.split(request[:start])[-1], _NEXT_SENTENCE.split(request[end - 1 :])[0]
+    clause, sentence = (
+        Words(request[start:end]),
+        Words(_DICTATED.sub(" ", before + request[start : end - 1] + after)),
+    )
+    if not sentence.ask or clause.say(*ASKING):
+        return clause.text
+    if clause.begin_with("on", "off", "set", "open"):
+        return "" if sentence.have_question_mark else clause.text
+    return f"is {clause.text}"
 
 
 def _says(clause: str) -> bool:

@@ -9,14 +9,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from anomaly_taxonomy.asking import show_action
 from anomaly_taxonomy.assess import assess
-from device_farm.actions import Action
 from device_farm.episodes.loop import run_episode
-from device_farm.episodes.records import Job, Prefix, Reply
-from device_farm.errors import InputError, PolicyError
+from device_farm.episodes.records import Job
+from device_farm.errors import InputError
 from device_farm.fleet.hold import Hold
-from device_farm.screen import Screen
 from device_farm.tasks.task import Apps, Risk, Task
 from flywheel.config import Config
 from flywheel.demonstrations import LONGEST_INSTRUCTION
@@ -27,6 +24,8 @@ from flywheel.maps.tiers.outcomes import Outcome, outcome_of
 from flywheel.maps.tiers.passwords import gives_a_password
 from flywheel.maps.tiers.phrases import Words
 from flywheel.maps.tiers.policy import Tiers
+from flywheel.maps.tiers.routing import Router
+from flywheel.maps.tiers.served import Served
 from flywheel.phones import holding, list_devices, slots
 from flywheel.progress import Progress, silent
 from flywheel.roster import slot_of
@@ -38,7 +37,6 @@ log = logging.getLogger(__name__)
 SCOPE = "requests"
 """Where the episodes are stored."""
 _REMEMBERED = 5
-_NO_PASSWORD = "I give no passwords or codes. Hand off if one is needed."
 
 
 class Session:
@@ -56,9 +54,17 @@ class Session:
         self._workspace, self._lineup, self._hold = workspace, lineup, hold
         self._allow, self._ask, self._progress = tuple(allow), ask, progress
         info, config = hold.info, lineup.config
+        # An iPhone does not list its apps.
         self._maps = [
-            m for m in lineup.maps if m.package in info.apps or not info.apps or m.platform == "ios"
+            m
+            for m in lineup.maps
+            if m.platform == info.platform and (m.package in info.apps or m.platform == "ios")
         ]
+        if not (self._maps or lineup.means.models):
+            raise InputError(
+                "There is no model, and no map of an app on this phone. "
+                "Make one with `flywheel map crawl APP`, or give --model"
+            )
         # A request has no checks, and no judge is paid to stand in for them.
         self._assessors = assessors_of(workspace, config.model_copy(update={"judge": None, "teacher": None}))
         self._apps = self._names() if lineup.means.models else {}
@@ -89,7 +95,7 @@ class Session:
             allow=self._allow,
         )
         job = Job(f"{SCOPE}/{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}", 0, task)
-        served = _Served(tiers, self._ask, lambda done: self._progress("steps", done, task.budget))
+        served = Served(tiers, self._ask, lambda done: self._progress("steps", done, task.budget))
         episode = run_episode(
             self._hold.device,
             job,
@@ -99,6 +105,8 @@ class Session:
             user=served if self._ask else None,
         )
         self._workspace.record(assess(episode, self._assessors))
+        if isinstance(served.stop, KeyboardInterrupt):
+            raise served.stop
         course = tiers.courses.get(job.key)
         outcome = outcome_of(episode, course)
         said = outcome.answer if outcome.status == "done" else f"not done: {outcome.message}"
@@ -113,8 +121,7 @@ class Session:
             return request
         start, end = words.spans[min(found[0])]
         spelt = request[:start] + self._subject + request[end:]
-        parts = Tiers(self._maps, self._lineup.means).routers[self._hold.info.platform].route(spelt)
-        return spelt if all(part.whole for part in parts) else request
+        return spelt if all(part.whole for part in Router(self._maps).route(spelt)) else request
 
     def _names(self) -> Apps:
         """What a model may call an app: as a map or a task file does, or by the end of its package."""
@@ -146,46 +153,12 @@ def open_session(
     phones = [slot_of(list_devices(workspace, [device])[0])] if device else slots(workspace, config.farm)
     if len(phones) > 1 and not phones[0].private:
         raise InputError(f"Say which phone with --device: {', '.join(phone.name for phone in phones[:10])}")
-    with Lineup(workspace, config, model) as lineup:
-        if not (lineup.maps or lineup.means.models):
-            raise InputError(
-                "There is no map and no model. Make a map with `flywheel map crawl APP`, or give --model"
-            )
-        with holding(phones[0]) as hold:
-            if phones[0].private:
-                log.info("This is a new virtual phone. For one of yours, see `flywheel devices add`.")
-            hold.clear_up()
-            yield Session(workspace, lineup, hold, allow, ask, progress)
-
-
-class _Served:
-    """The tiers before a person, who may not be there to answer."""
-
-    def __init__(self, tiers: Tiers, ask: Callable[[str], str] | None, report: Callable[[int], None]) -> None:
-        self._tiers, self._ask, self._report = tiers, ask, report
-
-    def act(self, prefixes: Sequence[Prefix]) -> list[Reply]:
-        self._report(len(prefixes[0].steps))
-        try:
-            [reply] = self._tiers.act(prefixes)
-        except InputError as error:
-            raise PolicyError(str(error)) from error  # So that the steps so far are stored.
-        if reply.action and reply.action.kind == "ask_user" and not self._ask:
-            said = f"The agent asks: {reply.action.text} Say so in the request, or give --interactive"
-            return [replace(reply, action=Action("hand_off", anomaly="TASK_CANT_FULFILLED", text=said))]
-        return [reply]
-
-    def answer(self, question: str) -> str:
-        assert self._ask
-        said = self._ask(question or "What should I do?").strip()[:LONGEST_INSTRUCTION]
-        return _NO_PASSWORD if gives_a_password(said) else said
-
-    def allows(self, risk: Risk, action: Action, screen: Screen) -> bool:
-        assert self._ask
-        said = self._ask(
-            f"The next step would {risk.replace('_', ' ')}: {show_action(action, screen)}. Allow it? [y/N]"
-        )
-        return said.strip().casefold() in ("y", "yes", "是", "好")
+    with Lineup(workspace, config, model) as lineup, holding(phones[0]) as hold:
+        session = Session(workspace, lineup, hold, allow, ask, progress)
+        if phones[0].private:
+            log.info("This is a new virtual phone. For one of yours, see `flywheel devices add`.")
+        hold.clear_up()
+        yield session
 
 
 def _subject(course: Course) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -10,7 +11,9 @@ from flywheel.maps.crawl.run import crawl
 from flywheel.maps.files import map_path, write_map
 from flywheel.maps.tiers import settings
 from flywheel.maps.tiers.lineup import Lineup
+from flywheel.maps.tiers.session import open_session
 from flywheel.workspace import Workspace
+from tests.flywheel.maps.test_tiers import Served, night
 from tests.vllm_server import VllmStandIn
 
 
@@ -41,6 +44,40 @@ def test_a_map_and_no_model_do_a_request_and_store_it(flywheel, workspace):
     assert (outcome["status"], row["tier"], row["steps"], row["calls"]) == ("done", "map", 4, 0)
     assert workspace.episodes.get(outcome["episode"]).last_screen.summary().count("Night Light")
     assert "Night Light" in flywheel("episodes", "show", outcome["episode"])
+
+
+def test_it_says_what_the_map_set_and_what_was_so_already(flywheel, workspace):
+    assert flywheel("do", "Turn on Bluetooth and set the font size to Large", "--json")["seen"] == [
+        "Settings > Devices: Use Bluetooth is already on",
+        "Settings > Display > Font size: Font size is Large",
+    ]
+    assert "Night Light is on" in flywheel("do", "Turn on Night Light, turn off Mobile data", status=1)
+
+
+def test_a_map_for_another_platform_is_no_map(flywheel):
+    with Workspace() as space:
+        app_map = crawl([VirtualPhone()], "Clock", "com.android.deskclock")
+        write_map(map_path(space, app_map.package, "ios"), app_map.model_copy(update={"platform": "ios"}))
+    assert "map crawl" in flywheel("do", "Open Clock", status=2)
+
+
+def test_saying_done_again_does_not_overrule_the_check(flywheel, workspace):
+    with Served("done", route=night(), check="no") as server:
+        outcome = flywheel("do", "Stop the blue glow", f"server.url={server.url}", "--json", status=1)
+    assert outcome["status"] == "unconfirmed"
+
+
+@pytest.mark.parametrize("stop", [KeyboardInterrupt, EOFError])
+def test_a_person_who_leaves_at_a_question_ends_the_request_and_it_is_stored(workspace, stop):
+    def ask(question):
+        raise stop
+
+    with saying("ask_user Where to?", "answer Booked") as server:
+        config = workspace.config(None, [f"server.url={server.url}"])
+        with suppress(KeyboardInterrupt), open_session(workspace, config, ask=ask) as session:
+            assert session.do("Book a flight").status == "failed" and stop is EOFError
+    [episode] = map(workspace.episodes.get, workspace.episodes.keys("requests"))
+    assert [step.action.kind for step in episode.steps] == ["ask_user", "hand_off"]
 
 
 def test_what_no_tier_can_do_gets_its_cause_and_its_cure(flywheel, workspace):

@@ -95,6 +95,7 @@ def edited(old, new):
         ("把Night Light打开", NIGHT, "1"),
         ("Disable Bluetooth", "settings get global bluetooth_on", "0"),
         ("Turn on Do Not Disturb and Battery Saver", "settings get global low_power", "1"),
+        ("Is Night Light on? Turn on Battery Saver pls", "settings get global low_power", "1"),
         ("Set the time zone to Toronto", "settings get system time_zone", "Toronto"),
         ('Set the device name to "Salt and Pepper"', "settings get global device_name", "Salt and Pepper"),
         ("Turn on the 8:30 alarm", "content query --uri content://com.android.deskclock/alarms", "enabled=1"),
@@ -118,7 +119,12 @@ def test_words_that_suffice_take_no_call(request_, probe, value):
         ("Is Night Light on?", "off"),
         ("What is the screen timeout?", "30 seconds"),
         ("What is the phone of Front desk?", "555 0100"),
+        ("What is Front desk's phone?", "555 0100"),
         ("清蒸鲈鱼的口味是什么？", "清淡"),
+        ("Night Light on?", "off"),
+        ("Night Light打开了？", "off"),
+        ("Are Night Light and Auto-rotate on", "Night Light: off\nAuto-rotate: off"),
+        ("Is Night Light on, and Touch sounds off?", "Night Light: off\nTouch sounds: on"),
     ],
 )
 def test_a_question_is_answered_from_the_screen(question, answer):
@@ -137,6 +143,32 @@ def test_a_row_that_the_crawl_never_saw_is_found_and_its_namesake_is_not():
     assert do("What is the phone of Zoe Marsh?", phone=phone).ending == "handed_off"
 
 
+@pytest.mark.parametrize("names", [("Jo Adam",), ("Jo Adams", "Jo Adams")])
+def test_a_row_that_is_nearly_the_one_named_or_one_of_two_is_not_changed(names):
+    phone, contacts = VirtualPhone(), "--uri content://com.android.contacts/contacts"
+    for name in names:
+        phone.shell(f"content insert {contacts} --bind 'display_name:s:{name}'")
+    before = phone.shell(f"content query {contacts}")
+    assert do("Turn on Favorite for Jo Adams", phone=phone).ending == "handed_off"
+    assert phone.shell(f"content query {contacts}") == before
+
+
+@pytest.mark.parametrize("value", ["'Blue Fox'", "‘Blue Fox’.", "Blue Fox!"])
+def test_the_marks_around_a_value_are_not_typed(value):
+    do(f"Set the device name to {value}", phone=(phone := VirtualPhone()))
+    assert phone.shell("settings get global device_name")[1].strip() == "Blue Fox"
+
+
+@pytest.mark.parametrize(
+    "request_",
+    ["how do i add an alarm and turn on Night Light", "Could I add an alarm and turn on Night Light?"],
+)
+def test_a_question_is_not_split_into_orders(request_):
+    with Served("answer Like so") as local:
+        do(request_, local, phone=(phone := VirtualPhone()))
+    assert phone.shell(NIGHT)[1].strip() == "0"
+
+
 @pytest.mark.parametrize(
     "request_",
     [
@@ -148,6 +180,11 @@ def test_a_row_that_the_crawl_never_saw_is_found_and_its_namesake_is_not():
         "Turn on Night Light. Actually, turn it off",
         "Turn Night Light on and off",
         "How do I turn on Night Light?",
+        "Who turned on Night Light?",
+        "Where is the font size setting?",
+        "Font size Large?",
+        "Set the screen timeout to under 5 minutes",
+        "Set the screen timeout to <5 minutes",
         "打开Night Light设置",
         "Turn on Light",
         "Open Clock settings",
@@ -222,6 +259,7 @@ def test_a_routed_request_takes_one_text_call_and_one_check_and_the_episode_bear
         ("Never use Night Light", night()),
         ("Turn off the blue glow", night()),
         ("Is the blue glow gone?", night()),
+        ("Blue glow gone?", night()),
         ("Stop the blue glow", night(label="Night")),
         ("Stop the blue glow", night(label="Font size")),
         ("Stop the blue glow", night(screen="Nowhere")),
@@ -235,7 +273,7 @@ def test_a_route_that_the_map_or_the_request_does_not_bear_out_flips_nothing(req
 
 
 def test_a_result_that_fails_the_check_goes_up_a_tier_and_is_not_checked_again():
-    with Served("done", route=night(), check="no") as local, Served("done") as cloud:
+    with Served("tap Night Light", "done", route=night(), check="no") as local, Served("done") as cloud:
         assert actors(do("Stop the blue glow", local, cloud)) == ["map", "local:m"]
         assert (len(local.asked("checking")), cloud.bodies()) == (1, [])
     with Served("done", check="no") as local, Served("done") as cloud:
