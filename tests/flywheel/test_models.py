@@ -115,6 +115,22 @@ def test_a_hub_model_is_served_by_name_without_fetching_its_weights(workspace, h
     assert "--enable-lora" not in command.arguments
 
 
+def test_with_no_model_named_the_configs_own_is_served(flywheel, base):
+    said = flywheel("model", "serve", "qwen3-vl-4b", f"model.pretrained={base}", "--print")
+    assert f"serve '{base}'" in said and "--max-lora-rank 32" in said
+    assert "model.pretrained" in flywheel("model", "serve", "--print", status=2)
+
+
+def test_a_runs_settings_can_be_mended_until_its_first_turn_begins(workspace):
+    history = workspace.history
+    for mark, seed in (("a slip", 1), ("mended", 2)):
+        history.begin_run("run", mark, Config(seed=seed).model_dump_json())
+    history.begin_turn("run", 0)
+    with pytest.raises(InputError, match="other settings"):
+        history.begin_run("run", "later", Config(seed=3).model_dump_json())
+    assert history.settings("run")["seed"] == 2
+
+
 def test_serve_starts_just_what_it_prints_and_keeps_the_key_off_the_line(base, tmp_path, monkeypatch):
     program = tmp_path / "own vllm"
     program.write_text('#!/bin/sh\nprintf "%s\\n" "$VLLM_API_KEY" "$VLLM_NO_USAGE_STATS" "$@"\n')
