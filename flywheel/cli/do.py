@@ -82,13 +82,15 @@ def do(
                         raise
                     print(printable(str(error)), file=sys.stderr)
                     continue
-                if interactive:
-                    print(printable(_said(outcomes[-1])), file=sys.stderr) if json else _show(outcomes[-1])
-    if interactive:
-        print_json({"requests": outcomes}) if json else None
-        return
-    print_json(outcomes[0]) if json else _show(outcomes[0])
-    raise typer.Exit({"done": 0, "error": 2}.get(outcomes[0].status, 1))
+                if interactive and json:
+                    print(printable(_said(outcomes[-1])), file=sys.stderr)
+                elif interactive:
+                    _show(outcomes[-1])
+    if json:
+        print_json({"requests": outcomes} if interactive else outcomes[0])
+    elif not interactive:
+        _show(outcomes[0])
+    raise typer.Exit(0 if interactive else {"done": 0, "error": 2}.get(outcomes[0].status, 1))
 
 
 def _parted(words: list[str], interactive: bool) -> tuple[list[str], list[str]]:
@@ -99,7 +101,10 @@ def _parted(words: list[str], interactive: bool) -> tuple[list[str], list[str]]:
         and ("=" in words[0] or words[0].endswith(".yaml"))
     )
     first, settings = ([], words) if is_setting else (words[:1], words[1:])
-    if not (first or interactive) or any("=" not in word for word in settings[1:]):
+    unquoted = any("=" not in word for word in settings[1:]) or (
+        first and first[0].isascii() and first[0].isalpha() and settings and "=" not in settings[0]
+    )
+    if unquoted or not (first or interactive):
         raise InputError('Say what to do, in quotes, as in: flywheel do "Turn on Night Light"')
     return first, settings
 

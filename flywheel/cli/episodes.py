@@ -110,10 +110,11 @@ def show(key: str, workspace: Folder = None, json: Json = False) -> None:
     }
     task = episode.task
     print(printable(f"{task.instruction}\n{task.template}, {task.split}, on {episode.device}\n"))
+    shared = len({s.reply.actor for s in episode.steps}) > 1
     print_table(
-        ["step", "app", "reply", "response", "corrected to"],
+        ["step", *["by"] * shared, "app", "reply", "response", "corrected to"],
         [
-            (at, s.screen.app, s.reply.text, s.response, right.get(at, ""))
+            (at, *[s.reply.actor] * shared, s.screen.app, s.reply.text, s.response, right.get(at, ""))
             for at, s in enumerate(episode.steps)
         ],
     )

@@ -106,7 +106,7 @@ class Course:
                     done = f"{'; '.join(notes[1 - number :])}. Not done: {quoted(part.text)}."
                     end = replace(end, action=replace(end.action, text=f"{done} {end.action.text or ''}"))
                 break
-            answers += [answer] if (answer := _answer(end)) else []
+            answers += [answer] if (answer := answer_of(end)) else []
             notes.append(note_of(part.text, answer))
         else:
             end = replace(end, action=Action("answer", text="\n".join(answers))) if answers else end
@@ -142,9 +142,9 @@ class Course:
                 return end
         for model in self._means.models:
             most = None if model is self._means.models[-1] else self._means.settings.local_steps
-            doubted = self.at, _answer(end)
+            doubted = self.at, answer_of(end)
             end = yield from self._by_model(model, told, start, most)
-            if (self.at, _answer(end)) != doubted:  # Saying the same again mends nothing.
+            if (self.at, answer_of(end)) != doubted:  # Saying the same again mends nothing.
                 self.doubt = ""
             if end.action and end.action.kind == "hand_off":
                 if end.action.anomaly not in GIVING_UP:
@@ -217,7 +217,7 @@ class Course:
             return False
         self._checked, screen = True, self._now().screen
         check = self._ask(
-            "checking", lambda chat, sees: ask_check(chat, request, _answer(end), screen, sees=sees)
+            "checking", lambda chat, sees: ask_check(chat, request, answer_of(end), screen, sees=sees)
         )
         self.doubt = (
             (check.reason or "the last screen does not show it") if check and check.done == "no" else ""
@@ -263,5 +263,5 @@ def note_of(request: str, outcome: str) -> str:
     )
 
 
-def _answer(end: Reply) -> str:
+def answer_of(end: Reply) -> str:
     return (end.action.text or "") if end.action and end.action.kind == "answer" else ""

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from anomaly_taxonomy.asking import quoted
 from device_farm.episodes.guard import risk_of
 from device_farm.episodes.records import Episode
-from flywheel.maps.tiers.course import GIVING_UP, Course
+from flywheel.maps.tiers.course import GIVING_UP, Course, answer_of
 from flywheel.maps.tiers.models import Spent
 
 Status = Literal["done", "unconfirmed", "handed_off", "refused", "failed", "error"]
@@ -62,15 +63,17 @@ def outcome_of(episode: Episode, course: Course | None) -> Outcome:
             )
         case "out_of_steps":
             message = f"It is not done after {len(episode.steps)} steps; tiers.steps allows more"
-        case "malformed_reply":
-            message = "The model's reply names no action. Check its dialect with `flywheel dialects parse`"
+        case "malformed_reply" if last:
+            message = (
+                f"The model's reply, {quoted(last.reply.text, 200)}, is no action that this screen allows. "
+                "If it is in another format, see `flywheel dialects parse`"
+            )
         case _:
             status, message = "error", episode.detail
-    answer = action.text or "" if action and action.kind == "answer" else ""
     return Outcome(
         episode.task.instruction,
         status,
-        answer,
+        answer_of(last.reply) if last else "",
         message,
         course.seen if course else [],
         episode.key,

@@ -19,7 +19,7 @@ class Tiers:
 
     def __init__(self, maps: Sequence[AppMap], means: Means) -> None:
         self._means, self._lock = means, threading.Lock()
-        self.routers = {one: Router([m for m in maps if m.platform == one]) for one in get_args(Platform)}
+        self._routers = {one: Router([m for m in maps if m.platform == one]) for one in get_args(Platform)}
         self.courses: dict[str, Course] = {}
         """By their episodes' keys, the latest last."""
         self.concurrency = min(
@@ -45,7 +45,9 @@ class Tiers:
             course = self.courses.pop(prefix.key, None)
             if course is None or course.at > len(prefix.steps) or course.request != prefix.instruction:
                 on_ios = any(element.role.startswith("XCUI") for element in prefix.screen.elements or ())
-                course = Course(self._means, self.routers["ios" if on_ios else "android"], prefix.instruction)
+                course = Course(
+                    self._means, self._routers["ios" if on_ios else "android"], prefix.instruction
+                )
             self.courses[prefix.key] = course
             if len(self.courses) > _MOST_COURSES:
                 del self.courses[next(iter(self.courses))]

@@ -65,6 +65,7 @@ def test_saying_done_again_does_not_overrule_the_check(flywheel, workspace):
     with Served("done", route=night(), check="no") as server:
         outcome = flywheel("do", "Stop the blue glow", f"server.url={server.url}", "--json", status=1)
     assert outcome["status"] == "unconfirmed"
+    assert "local:" in flywheel("episodes", "show", outcome["episode"])
 
 
 @pytest.mark.parametrize("stop", [KeyboardInterrupt, EOFError])
@@ -84,6 +85,7 @@ def test_what_no_tier_can_do_gets_its_cause_and_its_cure(flywheel, workspace):
     said = flywheel("do", "Turn on Night Light, then book a flight", status=1)
     assert 'Not done: "book a flight"' in said and "--model" in said
     assert "in quotes" in flywheel("do", "Turn", "on", "Night", "Light", status=2)
+    assert "in quotes" in flywheel("do", "Open", "Settings", status=2)
     assert "tiers.cloud.url" in flywheel("do", "Book a flight", "--cloud", status=2)
     assert "map crawl" in flywheel("do", "Book a flight", "--workspace", workspace.folder / "other", status=2)
 
