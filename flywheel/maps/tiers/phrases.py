@@ -17,7 +17,7 @@ ASKING = ("ask", "ask_what", "ask_else")
 OWNS = "'s"
 
 _WORD = re.compile(
-    r"[\u3400-\u9fff&<>]|(?<=\w)['’]s\b|[^\W\u3400-\u9fff]+(?:(?:[:.@]|['’](?!s\b))[^\W\u3400-\u9fff]+)*"
+    r"[\u3400-\u9fff&<>]|['’]s\b|[^\W\u3400-\u9fff]+(?:(?:[:.@]|['’](?!s\b))[^\W\u3400-\u9fff]+)*"
 )
 _QUESTION_MARK = re.compile(r"[?？吗呢]\W*$")
 _ENDING = re.compile(r"(?:(?<=[a-z]{4})e[sd]?|(?<=[a-z]{3})(?<!s)s)$")

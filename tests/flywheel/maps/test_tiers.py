@@ -193,6 +193,7 @@ def test_a_question_is_not_split_into_orders(request_):
         "Remind me to open my notes and turn on Night Light",
         "Write a note: turn on Night Light",
         "Set the device name to something funny",
+        "Set the device name to Ada's name",
         "Turn on the 8:30 alarm tomorrow",
         "Add an alarm for 7:00",
     ],
