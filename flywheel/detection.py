@@ -77,7 +77,8 @@ def classify_screens(
             found.append(classify_file(path, detector))
         except (InputError, PolicyError) as error:
             found.append(error)
-        progress("reading", len(found), len(paths))
+        if len(paths) > 1:
+            progress("reading", len(found), len(paths))
     return found
 
 

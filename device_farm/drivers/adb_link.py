@@ -196,6 +196,7 @@ class AdbLink:
         except AdbTimeout:
             answer = f"no answer in {TIMEOUT_S:g} s"
         if not re.search("connected to|authenticate", answer):
+            self._client.disconnect(self.serial)  # Else `devices add --all` would meet it as offline.
             raise DeviceError(
                 f"{self.serial} cannot be reached: {answer.strip()}. Check that the phone is on this network "
                 "and listens on that port (`adb tcpip 5555`, or Wireless debugging)."
