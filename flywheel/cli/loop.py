@@ -61,7 +61,7 @@ def run(
         print_json(found) if json else _print_dry_run(found)
         raise typer.Exit(0 if found.ok else 2)
     with opened(workspace) as space, showing_progress() as progress:
-        result = runs.run(space, config := configured(space, settings), progress)
+        result = runs.run(space, config := configured(space, settings), progress=progress)
     if json:
         print_json(result)
         return
