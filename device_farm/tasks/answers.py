@@ -27,8 +27,15 @@ def is_right(given: str, wanted: str, kind: AnswerType, choices: Sequence[str]) 
 
 
 def gives(answer: str, value: str, label: str, title: str | None) -> bool:
-    """In whole words, and with no number that is neither the value's nor the question's."""
-    named = re.search(rf"(?<![a-z0-9]){re.escape(_plain(value))}(?![a-z0-9])", _plain(answer))
+    """In whole words, not denied, and with no number that is neither the value's nor the question's."""
+    said, wanted = _plain(answer), _plain(value)
+    # To repeat the question is no answer: "On the Display page, Dark theme is off" gives neither On nor Dark.
+    echoes = [re.escape(name) for name in map(_plain, (label, title or label)) if name not in wanted]
+    if wanted == "on":
+        echoes.append(r"\bon (?:the|this|that|your|its)\b")
+    for echo in echoes:
+        said = re.sub(rf"(?<![a-z0-9]){echo}(?![a-z0-9])", " ", said)
+    named = re.search(rf"(?<![a-z0-9未不没])(?<!not )(?<!n't ){re.escape(wanted)}(?![a-z0-9])", said)
     return named is not None and _numbers(answer) <= _numbers(f"{value} {label} {title or ''}")
 
 

@@ -14,7 +14,7 @@ from flywheel.maps.screens.words import says, why_avoided
 from flywheel.maps.ways import links
 
 _MOST_ROWS = 30
-_NO_WORDS = re.compile(r"icon at .*|[a-z\d]+([_A-Z]\w*){2,}|[a-z\d]+_\w+")
+_NO_WORDS = re.compile(r"icon( at .*)?|[a-z\d]+([_A-Z]\w*){2,}|[a-z\d]+_\w+")
 """What a crawl calls an element that has only a place, or an id."""
 
 

@@ -20,6 +20,7 @@ from device_farm.errors import InputError
 from device_farm.sim.catalogue import LAUNCHER, apps
 from device_farm.sim.ios.serve import serve_ios
 from device_farm.sim.phone import VirtualPhone
+from device_farm.tasks.answers import gives
 from device_farm.tasks.files import load_templates
 from flywheel.bench.admission import DoNothing
 from flywheel.bench.harden.chain import joined
@@ -169,6 +170,21 @@ def test_an_answer_is_compared_with_the_screen_and_not_with_the_map(templates_of
     for answer, outcome in outcomes.items():
         assert judge(play(task, Scripted(*there, Action("answer", text=answer)), phone)).outcome == outcome
     assert judge(play(task, Scripted(Action("answer", text="Fox 12")), phone)).outcome == "fail"
+
+
+@pytest.mark.parametrize(
+    ("value", "right", "wrong"),
+    [
+        ("On", "On the Display page, Dark theme is on.", "On the Display page, Dark theme is off."),
+        ("On", "On", "It is not on"),
+        ("Dark", "Dark theme: Dark", "Dark theme: Light"),
+        ("Display default", "It shows Display default", "Display"),
+        ("开启", "已开启", "未开启"),
+    ],
+)
+def test_an_answer_that_repeats_the_question_or_denies_the_value_fails(value, right, wrong):
+    assert gives(right, value, "Dark theme", "Display")
+    assert not gives(wrong, value, "Dark theme", "Display")
 
 
 @pytest.mark.parametrize("label", ["{name}", "a {{b}} ${c}", 'It\'s "so" ]|//*[', "null", "007: #x", "{0} {"])
