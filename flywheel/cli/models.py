@@ -138,7 +138,8 @@ def serve(
     with opened(workspace, create=False) as space:
         is_config = model and ("=" in model or model in preset_names() or Path(model).is_file())
         if model and is_config and not local_model(space, model):
-            model, settings = None, [model, *(settings or ())]
+            settings = [model, *(settings or ())]
+            model = None
         config = configured(space, settings) if settings or not model else None
         if not (model := model or (config.model.pretrained if config else None)):
             raise InputError(
