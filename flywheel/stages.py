@@ -22,6 +22,7 @@ from flywheel.audits import unaudited
 from flywheel.budget import Budget
 from flywheel.checkpoints import remember
 from flywheel.config import Config
+from flywheel.desk import assessors_of
 from flywheel.fingerprint import apart_from_memory
 from flywheel.lineage import Portion, StageName
 from flywheel.progress import Progress
@@ -30,6 +31,7 @@ from flywheel.workspace import Workspace
 from training.data.examples import mix
 from training.data.pretraining import draw_exercises
 from training.data.reasoning import Reasoner
+from training.data.renaming import renamed
 from training.dialects.known import load_dialect
 from training.metrics import Metrics
 from training.policies.folders import plain_name
@@ -39,6 +41,8 @@ from training.stages.stage import METRICS, Stage
 log = logging.getLogger(__name__)
 
 _ASKED_TOGETHER = 128
+_MORE_ANSWERS = 3
+"""Few steps read a value off the screen, and that is the hardest to learn where labels are renamed."""
 
 
 class NothingToLearn(InputError):
@@ -64,6 +68,8 @@ class Stages:
         self.dialect = load_dialect(config.model.dialect)
         self.budget = Budget(config.budget, workspace.episodes, scope)
         self._samples = Samples(workspace, self.dialect, learns_from)
+        is_small = self.dialect.name == "elements" and not config.model.pretrained
+        self._renaming = config.model.renaming if is_small else 0
         self._audited: Path | None = None
         self._actors = Actors(config, self.dialect)
         self.server = self._actors.vllm
@@ -132,7 +138,11 @@ class Stages:
                 )
                 self._ask_ahead(reasoner, stage, drawn)
                 teacher = reasoner.reasoning
-            train_sft(stage, self._samples.examples(drawn, teacher), settings)
+            examples = self._samples.examples(drawn, teacher)
+            if self._renaming:
+                reserved = assessors_of(self.workspace, self.config).reserved
+                examples = renamed(examples, self._renaming, stage.seed, reserved)
+            train_sft(stage, examples, settings)
         return self.finished(out)
 
     def step_rl(self, start: Path, out: Path) -> Path:
@@ -194,6 +204,8 @@ class Stages:
         """The stage, and the samples that it is to read."""
         pool = self._pool(settings)
         stage = self.stage(start, out, settings, [sample.id for sample in pool])
+        if self._renaming and name == "sft":
+            pool += [s for s in pool if s.targets[0].action.kind == "answer"] * _MORE_ANSWERS
         drawn = mix(pool, settings.mix, settings.draws, stage.seed)
         self.workspace.lineage.begin(self.name(out), self.name(start), name, drawn)
         return stage, drawn

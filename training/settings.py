@@ -50,6 +50,8 @@ class ModelSettings(Schema):
     width: int = Field(64, ge=16, multiple_of=16)
     vocabulary: int = Field(2000, ge=300)
     """At most this many tokens. Every byte has one, so any text can be written."""
+    renaming: float = Field(0, ge=0, le=1)
+    """The share of that decoder's SFT whose labels and rows are made up. With any, it is built to copy."""
 
     @field_validator("processor")
     @classmethod

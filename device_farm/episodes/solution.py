@@ -144,7 +144,7 @@ def resolve(move: Move, screen: Screen) -> Target | None:
             return Target(Action(verb, text=value))
         case "read":
             shown = value_beside(screen, value)
-            return None if shown is None else Target(Action("answer", text=shown))
+            return None if shown is None else Target(Action("answer", text=f"{value}: {shown}"))
         case "open_app":
             return Target(Action(verb, app=value))
         case "hand_off":

@@ -8,4 +8,8 @@ farm:
 demonstrations:
   episodes: 600
 first_sft:
-  updates: 1000
+  updates: 1800
+  learning_rate: 1.5e-2
+model:
+  layers: 4
+  renaming: 0.85  # a model from scratch would learn so few labels by heart

@@ -12,6 +12,7 @@ from transformers import (
     Qwen3Config,
 )
 
+from training.policies import copying
 from training.policies.checkpoint import Checkpoint
 from training.settings import ModelSettings
 
@@ -57,8 +58,12 @@ def new_tokenizer(texts: Iterable[str], size: int) -> PreTrainedTokenizerFast:
 def new_checkpoint(texts: Iterable[str], settings: ModelSettings, seed: int) -> Checkpoint:
     tokenizer = new_tokenizer(texts, settings.vocabulary)
     torch.manual_seed(seed)
-    config = Qwen3Config(**_decoder(tokenizer, settings), tie_word_embeddings=True, bos_token_id=None)
-    return Checkpoint(AutoModelForCausalLM.from_config(config), tokenizer, settings)
+    shape = _decoder(tokenizer, settings) | (copying.shape(settings.width) if settings.renaming else {})
+    config = Qwen3Config(**shape, tie_word_embeddings=True, bos_token_id=None)
+    model = AutoModelForCausalLM.from_config(config)
+    if settings.renaming:
+        copying.prime(model.model)
+    return Checkpoint(model, tokenizer, settings)
 
 
 def new_qwen3_vl(
