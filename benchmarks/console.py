@@ -18,7 +18,7 @@ import httpx
 from benchmarks.console_browser import launched
 from benchmarks.console_store import BENCH, RUN, fill, keep_writing
 from device_farm.drivers.mobilegym_browser import find_chromium
-from flywheel.browse import list_episodes
+from flywheel.browsing.browse import list_episodes
 from flywheel.cli.output import showing_progress
 from flywheel.progress import Progress
 from flywheel.workspace import Workspace

@@ -15,8 +15,8 @@ from device_farm.episodes.loop import run_episode
 from device_farm.episodes.records import Job, Prefix
 from device_farm.sim.phone import VirtualPhone
 from device_farm.tasks.task import Task
+from flywheel.collecting.suites import Suites
 from flywheel.config import Config
-from flywheel.suites import Suites
 from training.rewards import episode_return
 
 _SLIPS = 0.15

@@ -16,8 +16,8 @@ from flywheel.bench.scores import success_of
 from flywheel.bench.takers import Taker
 from flywheel.bench.trials import Trial
 from flywheel.cli.output import showing_progress
-from flywheel.collect import Collector
-from flywheel.phones import farm_of
+from flywheel.collecting.collect import Collector
+from flywheel.devices.phones import farm_of
 from flywheel.workspace import Workspace
 
 _NAME = "evolution"

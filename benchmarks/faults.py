@@ -25,8 +25,8 @@ from benchmarks.faults_storm import LARGE_FAULTS, SMALL_FAULTS, Stalled, Storm
 from benchmarks.faults_tasks import SCOPE, number_in, task_of
 from device_farm.fleet.loopback import loopback_cluster
 from flywheel.cli.output import showing_progress
-from flywheel.collect import Collector, Group
-from flywheel.phones import farm_of
+from flywheel.collecting.collect import Collector, Group
+from flywheel.devices.phones import farm_of
 from flywheel.workspace import Workspace
 from training.dialects.elements import ElementsDialect
 from training.policies.served import ServedPolicy

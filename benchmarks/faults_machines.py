@@ -17,7 +17,7 @@ from device_farm.errors import DeviceError
 from device_farm.fleet.node import Node, discard, kill_all
 from device_farm.sim.ports import HOST
 from device_farm.sim.private_adb import private_adb_server, spare_ports
-from flywheel.register import add_devices
+from flywheel.devices.register import add_devices
 from flywheel.workspace import CONFIG_FILE, Workspace
 
 LEASE_S = 6

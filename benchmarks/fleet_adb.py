@@ -17,10 +17,10 @@ from benchmarks.fleet_gauges import stored, summary
 from benchmarks.fleet_work import Replay, jobs
 from device_farm.sim.private_adb import private_adb_server, spare_ports
 from device_farm.sim.serve import serve_android
-from flywheel.farm_settings import FarmSettings
-from flywheel.phones import farm_of
+from flywheel.devices.farm_settings import FarmSettings
+from flywheel.devices.phones import farm_of
+from flywheel.devices.register import add_devices
 from flywheel.progress import Progress
-from flywheel.register import add_devices
 from flywheel.workspace import Workspace
 
 

@@ -15,7 +15,7 @@ from anomaly_taxonomy.assess import Assessment, assess
 from anomaly_taxonomy.records import Diagnosis, Verdict
 from benchmarks.fleet_work import rehearsals
 from device_farm.episodes.records import Job
-from flywheel.browse import list_episodes
+from flywheel.browsing.browse import list_episodes
 from flywheel.progress import Progress
 from flywheel.workspace import Workspace
 

@@ -10,7 +10,7 @@ from anomaly_taxonomy.detect.detector import Detector
 from benchmarks.fleet_gauges import ROLES, resident_mb
 from benchmarks.fleet_work import Replay, jobs, slots
 from device_farm.fleet.farm import open_farm
-from flywheel.collect import Collector
+from flywheel.collecting.collect import Collector
 from flywheel.progress import Progress
 from flywheel.workspace import Workspace
 

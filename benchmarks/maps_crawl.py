@@ -14,9 +14,9 @@ from device_farm.sim.phone import VirtualPhone, diff
 from device_farm.sim.private_adb import private_adb_server, spare_ports
 from device_farm.sim.serve import serve_phones
 from device_farm.sim.state import insert
+from flywheel.devices.register import add_devices
 from flywheel.maps.crawl.command import crawl_app
 from flywheel.maps.records import AppMap
-from flywheel.register import add_devices
 from flywheel.workspace import Workspace
 
 PHONES = 2

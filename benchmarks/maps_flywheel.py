@@ -24,12 +24,12 @@ from device_farm.sim.private_adb import private_adb_server, spare_ports
 from device_farm.sim.serve import serve_phones
 from device_farm.tasks.schema import Value
 from device_farm.tasks.task import Task
-from flywheel.checkpoints import settings_for
+from flywheel.collecting.suites import Suites
+from flywheel.devices.register import add_devices
+from flywheel.learning.checkpoints import settings_for
+from flywheel.learning.stages import Stages
 from flywheel.maps.tasks.apps import with_known_tasks
 from flywheel.progress import silent
-from flywheel.register import add_devices
-from flywheel.stages import Stages
-from flywheel.suites import Suites
 from flywheel.workspace import Workspace
 
 APP, PHONES, STARTS = "Transit", 4, 3

@@ -16,9 +16,9 @@ from device_farm.episodes.records import Episode, Job, Policy
 from device_farm.sim.phone import VirtualPhone
 from device_farm.store.atomic import write_file
 from device_farm.tasks.task import Split, Task
-from flywheel.actors import Actors
+from flywheel.collecting.suites import Suites
 from flywheel.config import load_config
-from flywheel.suites import Suites
+from flywheel.learning.actors import Actors
 from training.dialects.known import load_dialect
 
 _UPDATES = range(200, 1000, 50)

@@ -20,14 +20,14 @@ from device_farm.sim.private_adb import private_adb_server, spare_ports
 from device_farm.sim.serve import serve_phones
 from device_farm.tasks.task import Split, Task
 from flywheel.bench.inference import Estimate, mcnemar
+from flywheel.devices.phones import holding
+from flywheel.devices.register import add_devices
+from flywheel.devices.roster import slot_of
 from flywheel.maps.crawl.run import crawl
 from flywheel.maps.records import AppMap
 from flywheel.maps.tiers.course import MAP, Means
 from flywheel.maps.tiers.models import Model
 from flywheel.maps.tiers.policy import Tiers
-from flywheel.phones import holding
-from flywheel.register import add_devices
-from flywheel.roster import slot_of
 from flywheel.workspace import Workspace
 
 _SUITES = {"uninterrupted": (240, 0.0), "all_interrupted": (60, 1.0)}

@@ -17,7 +17,7 @@ from device_farm.episodes.solution import SolutionPolicy
 from device_farm.sim.phone import VirtualPhone
 from flywheel import api
 from flywheel.cli.output import showing_progress
-from flywheel.suites import Suites
+from flywheel.collecting.suites import Suites
 
 _HABIT = 0.6
 """How often the demonstrator skips Save."""

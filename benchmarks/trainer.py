@@ -17,8 +17,8 @@ from device_farm.episodes.loop import run_episode
 from device_farm.episodes.records import Episode, Job, Prefix, Reply
 from device_farm.sim.phone import VirtualPhone
 from device_farm.tasks.task import Task
+from flywheel.collecting.suites import Suites
 from flywheel.config import load_config
-from flywheel.suites import Suites
 from training.agentic_settings import AgenticRlSettings
 from training.dialects.dialect import Dialect, Messages, Picture, pictures
 from training.dialects.known import load_dialect

@@ -10,12 +10,11 @@ from device_farm.device import Device, DeviceInfo, Health
 from device_farm.episodes.records import Episode, Policy, Prefix, Reply, Step
 from device_farm.errors import ActionRefused, DeviceError, InputError, PolicyError, StoreError
 from device_farm.fleet.lasting import ClusterStatus, cluster_status, start_cluster, stop_cluster
-from device_farm.fleet.messages import Status
+from device_farm.fleet.messages import PhoneStatus
 from device_farm.fleet.node import Node
 from device_farm.screen import Element, Screen
 from device_farm.store.devices import Registration
 from device_farm.tasks.task import Task
-from flywheel.audits import Audit, audit
 from flywheel.bench.commands import BenchResult, evolve_bench, run_bench
 from flywheel.bench.compare import Comparison, compare
 from flywheel.bench.exchange import export_round, import_round, read_round
@@ -26,54 +25,55 @@ from flywheel.bench.rounds import Round
 from flywheel.bench.scale import Scale, fit_scale
 from flywheel.bench.summaries import RoundSummary, get_round, list_rounds
 from flywheel.bench.trials import Trial
-from flywheel.browse import EpisodeSummary, get_episode, list_episodes
-from flywheel.cases import Case, get_case
+from flywheel.browsing.browse import EpisodeSummary, get_episode, list_episodes
+from flywheel.browsing.cases import Case, get_case
+from flywheel.collecting.coverage import coverage
+from flywheel.collecting.detection import classify_screens, label_screen
+from flywheel.collecting.mining import MiningResult, mine
+from flywheel.collecting.reassess import assess_again
+from flywheel.collecting.rollouts import RolloutResult, rollout
+from flywheel.collecting.task_checks import TaskCheck, TemplateSummary, check_tasks, list_tasks
+from flywheel.collecting.verify import verify_samples
 from flywheel.config import Config
 from flywheel.console.server import ConsoleServer
-from flywheel.coverage import coverage
-from flywheel.data import ExportResult, ImportResult, export_data, import_data
-from flywheel.detection import classify_screens, label_screen
-from flywheel.dry_run import DryRun, dry_run
-from flywheel.jobs import Job, job_log, list_jobs, stop_job, submit_job
-from flywheel.join import join_cluster
-from flywheel.label_sheets import Imported, export_labels, import_labels
-from flywheel.labels import Label, label_episode, undo_label
-from flywheel.lineage import Training
+from flywheel.devices.join import join_cluster
+from flywheel.devices.phone_states import device_states, pause_devices, remove_devices, resume_devices
+from flywheel.devices.phones import list_devices
+from flywheel.devices.register import DeviceOutcome, add_devices
+from flywheel.devices.screens import get_screen, save_screenshot, screen_lines
+from flywheel.devices.serving import Quirk, list_quirks, serve_phones
+from flywheel.devices.upkeep import Checkup, check_devices, install_app
+from flywheel.labelling.audits import Audit, audit
+from flywheel.labelling.label_sheets import ImportedLabels, export_labels, import_labels
+from flywheel.labelling.labels import Label, label_episode, undo_label
+from flywheel.labelling.review_queue import ListedEpisode, list_failures, review_queue
+from flywheel.learning.data import ExportResult, ImportResult, export_data, import_data
+from flywheel.learning.lineage import Training
+from flywheel.learning.models import Model, lineage_of, list_models, promote_model
+from flywheel.learning.replies import parse_reply
+from flywheel.learning.shipping import ExportedModel, export_model, vllm_command
+from flywheel.learning.train import train_agentic_rl, train_cpt, train_sft, train_step_rl
 from flywheel.maps.crawl.command import Crawled, crawl_app
-from flywheel.maps.crawl.run import Limits
+from flywheel.maps.crawl.run import CrawlLimits
 from flywheel.maps.drawing import draw_map
 from flywheel.maps.files import find_map, list_maps
 from flywheel.maps.records import AppMap
 from flywheel.maps.replay.command import Journey, go_to_screen
 from flywheel.maps.tasks.files import MapTasks, write_map_tasks
-from flywheel.maps.tiers.outcomes import Outcome
+from flywheel.maps.tiers.outcomes import RequestOutcome
 from flywheel.maps.tiers.session import Session, open_session
-from flywheel.mining import MiningResult, mine
-from flywheel.models import Model, lineage_of, list_models, promote_model
-from flywheel.phone_states import device_states, pause_devices, remove_devices, resume_devices
-from flywheel.phones import list_devices
 from flywheel.progress import Progress
 from flywheel.prune import PruneResult, prune_screenshots
-from flywheel.reassess import assess_again
-from flywheel.register import DeviceOutcome, add_devices
-from flywheel.replies import parse_reply
-from flywheel.review_queue import Listed, list_failures, review_queue
-from flywheel.rollouts import RolloutResult, rollout
-from flywheel.runs import RunResult, run
-from flywheel.screens import get_screen, save_screenshot, screen_lines
-from flywheel.serving import Quirk, list_quirks, serve_phones
-from flywheel.shipping import Exported, export_model, vllm_command
+from flywheel.running.dry_run import DryRun, dry_run
+from flywheel.running.jobs import Job, job_log, list_jobs, stop_job, submit_job
+from flywheel.running.runs import RunResult, run
 from flywheel.starter import init_workspace
-from flywheel.task_checks import TaskCheck, TemplateSummary, check_tasks, list_tasks
-from flywheel.train import train_agentic_rl, train_cpt, train_sft, train_step_rl
-from flywheel.upkeep import Checkup, check_devices, install_app
-from flywheel.verify import verify_samples
 from flywheel.workspace import Workspace
 from training.dialects.dialect import Dialect, MalformedReply, Picture
 from training.dialects.known import DialectInfo, list_dialects, load_dialect
 from training.dialects.qwen import Qwen3Vl
 from training.dialects.settings import DialectSettings
-from training.policies.vllm_launch import Launch
+from training.policies.vllm_launch import VllmLaunch
 from training.stopping import Stopped
 
 __all__ = [
@@ -90,6 +90,7 @@ __all__ = [
     "Comparison",
     "Config",
     "ConsoleServer",
+    "CrawlLimits",
     "Crawled",
     "Device",
     "DeviceError",
@@ -105,24 +106,22 @@ __all__ = [
     "Episode",
     "EpisodeSummary",
     "ExportResult",
-    "Exported",
+    "ExportedModel",
     "Finding",
     "Health",
     "ImportResult",
-    "Imported",
+    "ImportedLabels",
     "InputError",
     "Job",
     "Journey",
     "Label",
-    "Launch",
-    "Limits",
-    "Listed",
+    "ListedEpisode",
     "MalformedReply",
     "MapTasks",
     "MiningResult",
     "Model",
     "Node",
-    "Outcome",
+    "PhoneStatus",
     "Picture",
     "Policy",
     "PolicyError",
@@ -134,6 +133,7 @@ __all__ = [
     "Registration",
     "Reply",
     "Report",
+    "RequestOutcome",
     "RolloutResult",
     "Round",
     "RoundSummary",
@@ -142,7 +142,6 @@ __all__ = [
     "Scale",
     "Screen",
     "Session",
-    "Status",
     "Step",
     "Stopped",
     "StoreError",
@@ -153,6 +152,7 @@ __all__ = [
     "Training",
     "Trial",
     "Verdict",
+    "VllmLaunch",
     "Workspace",
     "add_devices",
     "assess_again",

@@ -30,7 +30,7 @@ from device_farm.user_files import user_path
 from device_farm.versions import Versioned
 from device_farm.yaml_files import Many, Schema, Word, explain, parse_yaml, read_yaml, suggest
 from flywheel.bench.settings import BenchSettings
-from flywheel.farm_settings import FarmSettings
+from flywheel.devices.farm_settings import FarmSettings
 from flywheel.maps.tiers.settings import TierSettings
 from training.agentic_settings import AgenticRlSettings
 from training.dialects.settings import DialectSettings

@@ -14,18 +14,18 @@ from device_farm.episodes.records import Policy
 from device_farm.errors import InputError
 from device_farm.store.atomic import write_file
 from device_farm.tasks.task import Task
-from flywheel.actors import WhenAsked
-from flywheel.agentic import agentic_rl
 from flywheel.bench.staged import sit_turn
-from flywheel.collect import Collector
-from flywheel.coverage import kept_aim
-from flywheel.history import Turn
-from flywheel.models import find_model
-from flywheel.promotion import decide
-from flywheel.proofs import prove, unproven
-from flywheel.stages import NothingToLearn, Stages, updates_in
-from flywheel.suites import Suites
-from flywheel.timings import Timings
+from flywheel.collecting.collect import Collector
+from flywheel.collecting.coverage import kept_aim
+from flywheel.collecting.proofs import prove, unproven
+from flywheel.collecting.suites import Suites
+from flywheel.learning.actors import WhenAsked
+from flywheel.learning.agentic import agentic_rl
+from flywheel.learning.models import find_model
+from flywheel.learning.promotion import decide
+from flywheel.learning.stages import NothingToLearn, Stages, updates_in
+from flywheel.running.history import Turn
+from flywheel.running.timings import Timings
 
 log = logging.getLogger(__name__)
 

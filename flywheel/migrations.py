@@ -3,8 +3,9 @@
 from anomaly_taxonomy import ledger
 from device_farm.store import devices, episodes, sightings
 from device_farm.store.database import Migrations
-from flywheel import history, lineage
 from flywheel.bench import store
+from flywheel.learning import lineage
+from flywheel.running import history
 
 MIGRATIONS: Migrations = {
     # The files that never leave the workspace. Add an empty migration when their layout or content changes.

@@ -17,9 +17,9 @@ from device_farm.store.sightings import Sightings
 from device_farm.user_files import user_path
 from flywheel.bench.store import Benches
 from flywheel.config import Config, load_config
-from flywheel.history import History
-from flywheel.lineage import Lineage
+from flywheel.learning.lineage import Lineage
 from flywheel.migrations import MIGRATIONS
+from flywheel.running.history import History
 
 CONFIG_FILE = "flywheel.yaml"
 

@@ -48,9 +48,7 @@ class Tab:
         try:
             from playwright.async_api import Error
         except ImportError as error:
-            raise DeviceError(
-                "MobileGym needs Playwright. Run `pip install playwright`."
-            ) from error
+            raise DeviceError("MobileGym needs Playwright. Run `pip install playwright`.") from error
 
         async def on_page() -> T:
             return await work(self._page or await self._open())

@@ -21,11 +21,11 @@ from device_farm.fleet.messages import (
     Member,
     News,
     Outlook,
+    PhoneStatus,
     Probe,
     Report,
     Request,
     Roster,
-    Status,
     Wait,
 )
 from device_farm.fleet.metrics import Metrics
@@ -158,7 +158,7 @@ class Dispatcher:
             self._books.report(report)
         return list(self._seats)
 
-    async def statuses(self, member: str | None = None, brief: bool = False) -> list[Status]:
+    async def statuses(self, member: str | None = None, brief: bool = False) -> list[PhoneStatus]:
         """Of the phones that a member brought or may borrow, or of all. `brief` leaves out their apps."""
         now, phones = self._clock(), list(self._books.phones.values())
         if member is not None:

@@ -19,7 +19,7 @@ from device_farm.fleet.driver import DISPATCHER, NAMESPACE
 from device_farm.fleet.hold import Slot
 from device_farm.fleet.links import Links
 from device_farm.fleet.membership import Membership
-from device_farm.fleet.messages import Glimpse, News, Roster, Status
+from device_farm.fleet.messages import Glimpse, News, PhoneStatus, Roster
 from device_farm.fleet.patience import Patience
 from device_farm.fleet.rules import Rules
 from device_farm.fleet.shift import Post, Shift
@@ -60,7 +60,7 @@ def open_farm(
             yield farm
 
 
-def farm_statuses() -> list[Status]:
+def farm_statuses() -> list[PhoneStatus]:
     """Of every phone on the cluster that this process is connected to."""
     return list(_ask_the_dispatcher("statuses") or ())
 
@@ -139,7 +139,7 @@ class Farm:
         self._meet()
         return sum(status.info is not None for status in self._usable(brief=True))
 
-    def statuses(self, *, brief: bool = False) -> list[Status]:
+    def statuses(self, *, brief: bool = False) -> list[PhoneStatus]:
         """Of the phones that the command brought, and those that hosts lend. `brief` leaves out apps."""
         if self._membership.failure:
             raise self._membership.failure
@@ -149,7 +149,7 @@ class Farm:
         """Say which phones have come, gone, or been paused or resumed."""
         self._membership.enrol(roster)
 
-    def _usable(self, *, brief: bool = False) -> list[Status]:
+    def _usable(self, *, brief: bool = False) -> list[PhoneStatus]:
         return [s for s in self.statuses(brief=brief) if self._membership.member.takes(s.labels)]
 
     def _meet(self) -> None:
@@ -172,7 +172,7 @@ class Farm:
         return max(self._membership.member.rules.hung_s, 60)
 
 
-def _require_any(statuses: list[Status], tags: tuple[str, ...]) -> None:
+def _require_any(statuses: list[PhoneStatus], tags: tuple[str, ...]) -> None:
     if not statuses:
         raise InputError(
             f"No phone has the tag {' or '.join(tags)}; see `flywheel devices list`"
@@ -185,7 +185,7 @@ def _require_any(statuses: list[Status], tags: tuple[str, ...]) -> None:
         raise DeviceError(f"No phone can be used. {unpaused[0].reason or 'None has answered.'}")
 
 
-def _warn_of_shared_accounts(statuses: list[Status]) -> None:
+def _warn_of_shared_accounts(statuses: list[PhoneStatus]) -> None:
     signed_in = ({*map(account_key, accounts_of(s.info, s.labels))} for s in statuses if s.info)
     shared = Counter(itertools.chain.from_iterable(signed_in))
     for account, phones in shared.most_common(3):

@@ -42,7 +42,7 @@ class Memory:
 
 
 @dataclass(frozen=True)
-class Status:
+class PhoneStatus:
     id: str
     name: str
     machine: str

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from device_farm.device import DeviceInfo, Health
 from device_farm.episodes.fit import Needs, account_key, accounts_of
 from device_farm.fleet.hold import Slot
-from device_farm.fleet.messages import Member, Memory, News, Report, State, Status, Trouble
+from device_farm.fleet.messages import Member, Memory, News, PhoneStatus, Report, State, Trouble
 from device_farm.fleet.rules import Rules
 
 _STATES: dict[Trouble, State] = {
@@ -224,9 +224,9 @@ class Phone:
         how = "waits for a person" if state == "needs_person" else f"is {state}"
         return f"{self.slot.name} {how}{reason and ': '}{reason}"
 
-    def status(self, now: float, *, brief: bool = False) -> Status:
+    def status(self, now: float, *, brief: bool = False) -> PhoneStatus:
         lease = self.lease if self.lease and self.lease.member else None
-        return Status(
+        return PhoneStatus(
             self.id,
             self.slot.name,
             self.machine,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
-from device_farm.fleet.messages import Memory, Status
+from device_farm.fleet.messages import Memory, PhoneStatus
 from device_farm.store.database import Database
 
 MIGRATIONS = [
@@ -16,12 +16,12 @@ MIGRATIONS = [
             paused INTEGER NOT NULL DEFAULT 0, resumed REAL NOT NULL DEFAULT 0)"""
     ]
 ]
-_STATUS = TypeAdapter(Status)
+_STATUS = TypeAdapter(PhoneStatus)
 
 
 @dataclass(frozen=True)
 class Sighting:
-    status: Status | None
+    status: PhoneStatus | None
     seen_at: float
     """0 once the command that saw it has ended."""
     paused: bool
@@ -47,7 +47,7 @@ class Sightings:
     def any_lent(self) -> bool:
         return bool(self._database.value("SELECT 1 FROM sightings WHERE json_extract(status, '$.lent')"))
 
-    def add(self, statuses: Iterable[Status], *, live: bool = True) -> None:
+    def add(self, statuses: Iterable[PhoneStatus], *, live: bool = True) -> None:
         with self._database.transaction():
             for status in statuses:
                 self._database.run(

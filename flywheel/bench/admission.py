@@ -18,8 +18,8 @@ from device_farm.tasks.template import Template
 from flywheel.bench.harden.parts import is_proposed
 from flywheel.bench.portable import body_of
 from flywheel.bench.trained import Trained
-from flywheel.browse import get_episode
-from flywheel.collect import Collector
+from flywheel.browsing.browse import get_episode
+from flywheel.collecting.collect import Collector
 
 SOLVER_TRIES = 3
 

@@ -8,7 +8,6 @@ from anomaly_taxonomy.chat import Chat
 from device_farm.tasks.files import is_builtin
 from device_farm.tasks.task import digest
 from device_farm.user_files import user_path
-from flywheel.actors import WhenAsked
 from flywheel.bench.admission import admit
 from flywheel.bench.drafting import draft
 from flywheel.bench.evolve import learn
@@ -20,10 +19,11 @@ from flywheel.bench.store import Sitting
 from flywheel.bench.takers import Taker
 from flywheel.bench.trials import Trial
 from flywheel.bench.wanting import wanting
-from flywheel.collect import Collector
+from flywheel.collecting.collect import Collector
+from flywheel.collecting.suites import Suites
 from flywheel.config import Config
-from flywheel.phones import is_virtual
-from flywheel.suites import Suites
+from flywheel.devices.phones import is_virtual
+from flywheel.learning.actors import WhenAsked
 from flywheel.workspace import Workspace
 
 log = logging.getLogger(__name__)

@@ -23,13 +23,13 @@ from flywheel.bench.store import DEFAULT
 from flywheel.bench.summaries import RoundSummary, summary_of
 from flywheel.bench.takers import Taker, solver_of, taker_of
 from flywheel.bench.trained import warn_of_trained
+from flywheel.collecting.rollouts import SOLUTIONS, choose_actor
 from flywheel.config import Config, load_config, merge, validated
+from flywheel.learning.stages import Stages
 from flywheel.maps.tasks.apps import with_app_tasks
 from flywheel.maps.tiers.lineup import TIERS, Lineup, confined
 from flywheel.progress import Progress, silent
-from flywheel.rollouts import SOLUTIONS, choose_actor
-from flywheel.runs import alone_in, collecting
-from flywheel.stages import Stages
+from flywheel.running.runs import alone_in, collecting
 from flywheel.workspace import Workspace
 
 log = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from flywheel.bench.axes import cell_of, difficulty
 from flywheel.bench.rounds import Round
 from flywheel.bench.store import Place, Sitting
 from flywheel.bench.trials import Trial
-from flywheel.browse import get_episode
+from flywheel.browsing.browse import get_episode
 from flywheel.workspace import Workspace
 
 

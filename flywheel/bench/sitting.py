@@ -12,8 +12,8 @@ from flywheel.bench.portable import thaw
 from flywheel.bench.results import attempts_in
 from flywheel.bench.rounds import Round
 from flywheel.bench.store import Sitting
-from flywheel.browse import stored_episode
-from flywheel.collect import Collector
+from flywheel.browsing.browse import stored_episode
+from flywheel.collecting.collect import Collector
 from flywheel.workspace import Workspace
 
 log = logging.getLogger(__name__)

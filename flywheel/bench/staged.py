@@ -7,9 +7,9 @@ from pathlib import Path
 from flywheel.bench.benchmark import Benchmark
 from flywheel.bench.scores import success_of
 from flywheel.bench.takers import solver_of, taker_of
-from flywheel.collect import Collector
-from flywheel.stages import Stages
-from flywheel.timings import Timings
+from flywheel.collecting.collect import Collector
+from flywheel.learning.stages import Stages
+from flywheel.running.timings import Timings
 
 log = logging.getLogger(__name__)
 

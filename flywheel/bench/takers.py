@@ -8,8 +8,8 @@ from pathlib import Path
 from anomaly_taxonomy.chat import Chat
 from device_farm.episodes.records import Policy
 from flywheel.config import Config
-from flywheel.models import identity
-from flywheel.stages import Stages
+from flywheel.learning.models import identity
+from flywheel.learning.stages import Stages
 from flywheel.workspace import Workspace
 from training.policies.served import ServedPolicy
 

@@ -10,7 +10,7 @@ from device_farm.tasks.template import Template
 from flywheel.bench.harden.parts import is_proposed, parts_of
 from flywheel.bench.harden.words import places, stated
 from flywheel.bench.rounds import Round
-from flywheel.browse import stored_episode
+from flywheel.browsing.browse import stored_episode
 from flywheel.workspace import Workspace
 
 log = logging.getLogger(__name__)

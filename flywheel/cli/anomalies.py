@@ -27,7 +27,7 @@ def mine(
 
     Example: flywheel anomalies mine --model my-run
     """
-    from flywheel import mining
+    from flywheel.collecting import mining
 
     with within_budget(json), opened(workspace) as space, showing_progress() as progress:
         result = mining.mine(space, configured(space, settings), model=model, count=count, progress=progress)
@@ -48,7 +48,7 @@ def coverage(scope: Scope = None, workspace: Folder = None, json: Json = False) 
 
     Example: flywheel anomalies coverage my-run
     """
-    from flywheel.coverage import coverage as count
+    from flywheel.collecting.coverage import coverage as count
 
     with opened(workspace, create=False) as space:
         counts = count(space, *([scope] if scope else []))
@@ -84,7 +84,7 @@ def list_(
 
     Example: flywheel anomalies list --queue
     """
-    from flywheel.review_queue import list_failures, review_queue
+    from flywheel.labelling.review_queue import list_failures, review_queue
 
     with opened(workspace, create=False) as space:
         found = (review_queue if queue else list_failures)(space, scope, cause=cause, limit=limit)
@@ -127,7 +127,7 @@ def verify(
 
     Example: flywheel anomalies verify --model my-run --steps 2000
     """
-    from flywheel.verify import verify_samples
+    from flywheel.collecting.verify import verify_samples
 
     with within_budget(json), opened(workspace) as space, showing_progress() as progress:
         config = configured(space, settings)
@@ -150,7 +150,7 @@ def assess(
 
     Example: flywheel anomalies assess --all --scope my-run
     """
-    from flywheel.reassess import assess_again
+    from flywheel.collecting.reassess import assess_again
 
     with opened(workspace, create=False) as space, showing_progress() as progress:
         outcomes = assess_again(

@@ -20,7 +20,7 @@ def audit(
 
     Example: flywheel anomalies audit my-run
     """
-    from flywheel import audits
+    from flywheel.labelling import audits
 
     with opened(workspace, create=False) as space:
         found, warnings = audits.audit(space, scope), audits.unaudited(space, space.config())

@@ -39,7 +39,7 @@ def classify(
 
     Example: flywheel anomalies classify window_dump.xml screenshot.png
     """
-    from flywheel.detection import classify_screens
+    from flywheel.collecting.detection import classify_screens
     from flywheel.workspace import CONFIG_FILE
 
     with opened(workspace, create=False) as space, showing_progress() as progress:
@@ -86,7 +86,7 @@ def label_screen(
 
     Example: flywheel anomalies label-screen wall.xml LOGIN_REQUIRED
     """
-    from flywheel import detection
+    from flywheel.collecting import detection
 
     if withdraw == (cause is not None):
         raise InputError("Give either a cause (or `normal`), or --withdraw")

@@ -66,7 +66,7 @@ def join(
 
     Example: flywheel cluster join 10.0.0.5:6379
     """
-    from flywheel.join import join_cluster
+    from flywheel.devices.join import join_cluster
 
     def report(node: "Node") -> None:
         print_json(_fields(node)) if json else _describe(node)
@@ -84,7 +84,7 @@ def join(
 @app.command(hidden=True)
 def lend(address: str, parent: int, workspace: Folder = None) -> None:
     """What `join` runs as its child."""
-    from flywheel.join import lend_for
+    from flywheel.devices.join import lend_for
 
     with opened(workspace) as space:
         lend_for(parent, space, address)

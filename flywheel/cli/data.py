@@ -28,7 +28,7 @@ def import_(
 
     Example: flywheel data import train.jsonl --images screenshots
     """
-    from flywheel.data import import_data
+    from flywheel.learning.data import import_data
 
     with opened(workspace) as space, showing_progress() as progress:
         result = import_data(
@@ -56,7 +56,7 @@ def export(
 
     Example: flywheel data export out model.dialect=qwen3-vl
     """
-    from flywheel.data import export_data
+    from flywheel.learning.data import export_data
 
     with opened(workspace, create=False) as space, showing_progress() as progress:
         config = configured(space, settings)

@@ -14,15 +14,15 @@ from rich.text import Text
 from flywheel.cli.output import percent, print_json, print_table, printable, table
 
 if TYPE_CHECKING:
-    from device_farm.fleet.messages import Status
+    from device_farm.fleet.messages import PhoneStatus
     from device_farm.store.devices import Registration
     from flywheel.workspace import Workspace
 
 _REFRESH_S = 2
 
 
-def show(workspace: "Workspace", statuses: "list[Status]", json: bool) -> None:
-    from flywheel.phones import NONE_REGISTERED
+def show(workspace: "Workspace", statuses: "list[PhoneStatus]", json: bool) -> None:
+    from flywheel.devices.phones import NONE_REGISTERED
 
     registered = workspace.devices.known()
     phones = [
@@ -41,7 +41,7 @@ def show(workspace: "Workspace", statuses: "list[Status]", json: bool) -> None:
             print_table(header, rows)
 
 
-def watch(states: "Callable[[], list[Status]]") -> None:
+def watch(states: "Callable[[], list[PhoneStatus]]") -> None:
     """On a terminal it redraws; into a pipe it prints a table at each change."""
     with suppress(KeyboardInterrupt), Live(console=Console(), auto_refresh=False) as live:
         shown = None
@@ -90,7 +90,7 @@ def print_inventory(phones: Sequence[dict[str, Any]]) -> None:
     print_table(*_filled(rows))
 
 
-def _lent_fields(status: "Status") -> dict[str, Any]:
+def _lent_fields(status: "PhoneStatus") -> dict[str, Any]:
     info, labels = status.info, status.labels
     return {
         "address": status.name,
@@ -103,7 +103,7 @@ def _lent_fields(status: "Status") -> dict[str, Any]:
     }
 
 
-def _state_fields(status: "Status") -> dict[str, Any]:
+def _state_fields(status: "PhoneStatus") -> dict[str, Any]:
     return {
         "machine": status.machine,
         "state": status.state,
@@ -117,13 +117,13 @@ def _state_fields(status: "Status") -> dict[str, Any]:
     }
 
 
-def _cooling(status: "Status") -> dict[str, float]:
+def _cooling(status: "PhoneStatus") -> dict[str, float]:
     return {app: until for app, until in status.memory.cooling.items() if until > time.time()}
 
 
-def _activity(statuses: "Sequence[Status]") -> tuple[list[str], list[list[object]]]:
+def _activity(statuses: "Sequence[PhoneStatus]") -> tuple[list[str], list[list[object]]]:
     """Those that need someone come first, since a terminal may not hold all."""
-    from flywheel.phone_states import URGENT
+    from flywheel.devices.phone_states import URGENT
 
     machines = len({status.machine for status in statuses} - {""}) > 1
     order = list(URGENT)
@@ -147,7 +147,7 @@ def _leaves(cooling: tuple[str, float]) -> str:
     return f"cools down for {cooling[0]} until {time.strftime('%H:%M', time.localtime(cooling[1]))}"
 
 
-def _summary(statuses: "Sequence[Status]") -> str:
+def _summary(statuses: "Sequence[PhoneStatus]") -> str:
     states = [status.state.replace("_", " a ") for status in statuses]
     return printable(", ".join(f"{states.count(s)} {s}" for s in dict.fromkeys(states)) or "no phones")
 

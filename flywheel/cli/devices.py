@@ -12,7 +12,7 @@ from flywheel.cli.options import Folder, Json, opened
 from flywheel.cli.output import print_json, printable, showing_progress
 
 if TYPE_CHECKING:
-    from flywheel.register import DeviceOutcome
+    from flywheel.devices.register import DeviceOutcome
 
 app = typer.Typer(help="Register phones, and keep them fit for work.")
 
@@ -66,7 +66,7 @@ def add(
 
     Example: flywheel devices add http://127.0.0.1:8100
     """
-    from flywheel.register import add_devices
+    from flywheel.devices.register import add_devices
 
     with opened(workspace) as space, showing_progress() as progress:
         outcomes = add_devices(
@@ -97,7 +97,7 @@ def list_(
 
     Example: flywheel devices list --tag shelf-1 --watch
     """
-    from flywheel.phone_states import device_states, following_devices
+    from flywheel.devices.phone_states import device_states, following_devices
 
     if watch and json:
         raise InputError("--json prints one document, so it does not go with --watch")
@@ -117,7 +117,7 @@ def check(names: Names = None, tag: Tags = None, workspace: Folder = None, json:
 
     Example: flywheel devices check R5CT20ABCDE
     """
-    from flywheel.upkeep import check_devices
+    from flywheel.devices.upkeep import check_devices
 
     with opened(workspace, create=False) as space, showing_progress() as progress:
         checkups = check_devices(space, names or (), tags=tag or (), progress=progress)
@@ -147,7 +147,7 @@ def install(
 
     Example: flywheel devices install shop.apk --tag shelf-1
     """
-    from flywheel.upkeep import install_app
+    from flywheel.devices.upkeep import install_app
 
     with opened(workspace, create=False) as space, showing_progress() as progress:
         outcomes = install_app(space, apk, names or (), tags=tag or (), progress=progress)
@@ -160,7 +160,7 @@ def pause(names: Names = None, tag: Tags = None, workspace: Folder = None, json:
 
     Example: flywheel devices pause R5CT20ABCDE
     """
-    from flywheel.phone_states import pause_devices
+    from flywheel.devices.phone_states import pause_devices
 
     with opened(workspace, create=False) as space:
         device_tables.show(space, pause_devices(space, names or (), tags=tag or ()), json)
@@ -172,7 +172,7 @@ def resume(names: Names = None, tag: Tags = None, workspace: Folder = None, json
 
     Example: flywheel devices resume --tag shelf-1
     """
-    from flywheel.phone_states import resume_devices
+    from flywheel.devices.phone_states import resume_devices
 
     with opened(workspace, create=False) as space:
         device_tables.show(space, resume_devices(space, names or (), tags=tag or ()), json)
@@ -191,7 +191,7 @@ def remove(
 
     Example: flywheel devices remove R5CT20ABCDE
     """
-    from flywheel.phone_states import remove_devices
+    from flywheel.devices.phone_states import remove_devices
 
     with opened(workspace, create=False) as space:
         removed = remove_devices(space, names or (), tags=tag or ())

@@ -49,7 +49,7 @@ def parse(
     Example: flywheel dialects parse qwen3-vl --size 1080x2400 < reply.txt
     """
     from device_farm.drivers.captures import read_capture
-    from flywheel.replies import action_fields, parse_reply
+    from flywheel.learning.replies import action_fields, parse_reply
     from training.dialects.settings import DialectSettings
     from training.dialects.syntax import LONGEST_REPLY
 

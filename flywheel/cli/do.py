@@ -15,7 +15,7 @@ from flywheel.progress import silent
 
 if TYPE_CHECKING:
     from device_farm.tasks.task import Risk
-    from flywheel.maps.tiers.outcomes import Outcome
+    from flywheel.maps.tiers.outcomes import RequestOutcome
 
 Guarded = StrEnum("Guarded", "pay delete send sign_out uninstall disconnect")
 
@@ -56,7 +56,7 @@ def do(
     from flywheel.maps.tiers.session import open_session
 
     first, settings = _parted(words or [], interactive)
-    outcomes: list[Outcome] = []
+    outcomes: list[RequestOutcome] = []
     with opened(workspace) as space:
         config = configured(space, [*settings, *(["tiers.use_cloud=true"] if cloud else [])])
         if cloud and not (config.tiers.cloud or config.server):
@@ -125,12 +125,12 @@ def _ask(question: str) -> str:
     return line
 
 
-def _said(outcome: "Outcome") -> str:
+def _said(outcome: "RequestOutcome") -> str:
     result = "\n".join(filter(None, (outcome.answer, outcome.message))) or "Done."
     return "\n  ".join([result, *outcome.seen])
 
 
-def _show(outcome: "Outcome") -> None:
+def _show(outcome: "RequestOutcome") -> None:
     print(printable(_said(outcome)), end="\n\n")
     print_table(
         ("tier", "work", "steps", "calls", "tokens", "cost", "seconds"),

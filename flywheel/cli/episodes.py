@@ -27,7 +27,7 @@ def rollout(
 
     Example: flywheel rollout --model my-run --split held_out --count 200
     """
-    from flywheel import rollouts
+    from flywheel.collecting import rollouts
 
     with within_budget(json), opened(workspace) as space, showing_progress() as progress:
         config = configured(space, settings)
@@ -61,7 +61,7 @@ def list_(
 
     Example: flywheel episodes list my-run/turn-1 --outcome fail
     """
-    from flywheel.browse import list_episodes
+    from flywheel.browsing.browse import list_episodes
 
     with opened(workspace, create=False) as space:
         found = list_episodes(
@@ -94,7 +94,7 @@ def show(key: str, workspace: Folder = None, json: Json = False) -> None:
     Example: flywheel episodes show my-run/turn-1/collect/000042/0/0
     """
     from device_farm.store.episodes import pruned_screens, usage
-    from flywheel.browse import get_episode
+    from flywheel.browsing.browse import get_episode
     from training.dialects.elements import ElementsDialect
 
     with opened(workspace, create=False) as space:

@@ -11,7 +11,7 @@ from flywheel.cli.options import Folder, Json, opened
 from flywheel.cli.output import print_json, print_table, printable
 
 if TYPE_CHECKING:
-    from flywheel.jobs import Job
+    from flywheel.running.jobs import Job
 
 app = typer.Typer(help="Run commands on the cluster, so that they outlive the terminal.")
 
@@ -30,7 +30,7 @@ def submit(
     Example: flywheel jobs submit run turns=5
     """
     from device_farm.yaml_files import suggest
-    from flywheel.jobs import submit_job
+    from flywheel.running.jobs import submit_job
 
     command = command[1:] if command[0] == "flywheel" and command[1:] else command
     root: Any = context.find_root().command
@@ -50,7 +50,7 @@ def list_(workspace: Folder = None, json: Json = False) -> None:
 
     Example: flywheel jobs list --json
     """
-    from flywheel.jobs import list_jobs
+    from flywheel.running.jobs import list_jobs
 
     with opened(workspace, create=False) as space:
         jobs = list_jobs(space)
@@ -78,7 +78,7 @@ def logs(
 
     Example: flywheel jobs logs 3 --follow
     """
-    from flywheel.jobs import find_job, job_log
+    from flywheel.running.jobs import find_job, job_log
 
     with opened(workspace, create=False) as space:
         number = find_job(space, job).id
@@ -102,7 +102,7 @@ def stop(
 
     Example: flywheel jobs stop 3
     """
-    from flywheel.jobs import stop_job
+    from flywheel.running.jobs import stop_job
 
     with opened(workspace, create=False) as space:
         stopped = stop_job(space, job)

@@ -23,7 +23,7 @@ def export_labels(
 
     Example: flywheel anomalies export-labels labels.csv my-run
     """
-    from flywheel import label_sheets
+    from flywheel.labelling import label_sheets
 
     with opened(workspace, create=False) as space, showing_progress() as progress:
         rows = label_sheets.export_labels(space, file, scope, cause=cause, people=people, progress=progress)
@@ -42,7 +42,7 @@ def import_labels(
 
     Example: flywheel anomalies import-labels labels.csv --reviewer ana
     """
-    from flywheel import label_sheets
+    from flywheel.labelling import label_sheets
 
     with opened(workspace, create=False) as space, showing_progress() as progress:
         result = label_sheets.import_labels(space, file, reviewer=reviewer, progress=progress)

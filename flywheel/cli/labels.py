@@ -11,7 +11,7 @@ from flywheel.cli.output import print_json, print_table, printable
 if TYPE_CHECKING:
     from anomaly_taxonomy.assess import Assessment
     from anomaly_taxonomy.ledger import Entry
-    from flywheel.cases import Traced
+    from flywheel.browsing.cases import Traced
 
 
 def show(
@@ -23,8 +23,8 @@ def show(
 
     Example: flywheel anomalies show my-run/turn-1/collect/000042/0/0
     """
-    from flywheel.cases import get_case
-    from flywheel.screens import screen_lines
+    from flywheel.browsing.cases import get_case
+    from flywheel.devices.screens import screen_lines
 
     with opened(workspace, create=False) as space:
         case = get_case(space, name)
@@ -125,11 +125,11 @@ def label(
     Example: flywheel anomalies label KEY --step 3 --action 'tap Save'
     """
     from anomaly_taxonomy.asking import show_action
-    from flywheel.browse import get_episode
-    from flywheel.labels import Label, label_episode, undo_label
-    from flywheel.replies import parse_reply
-    from flywheel.rulings import correction_of
-    from flywheel.screens import screen_lines
+    from flywheel.browsing.browse import get_episode
+    from flywheel.devices.screens import screen_lines
+    from flywheel.labelling.labels import Label, label_episode, undo_label
+    from flywheel.labelling.rulings import correction_of
+    from flywheel.learning.replies import parse_reply
 
     with opened(workspace, create=False) as space:
         right = None

@@ -9,8 +9,8 @@ from flywheel.cli.options import Folder, Json, Settings, configured, opened, sto
 from flywheel.cli.output import counted, percent, print_json, print_table, printable, showing_progress
 
 if TYPE_CHECKING:
-    from flywheel.dry_run import DryRun
-    from flywheel.runs import RunResult
+    from flywheel.running.dry_run import DryRun
+    from flywheel.running.runs import RunResult
 
 _AFTER_SMOKE = """
 Phones, tasks and trainers fit together. Success near 0% is expected: `smoke` trains for only seconds. Next:
@@ -51,10 +51,10 @@ def run(
 
     Example: flywheel run qwen3-vl-4b budget.phone_hours=40 --dry-run
     """
-    from flywheel import runs
+    from flywheel.running import runs
 
     if dry_run:
-        from flywheel.dry_run import dry_run as rehearse
+        from flywheel.running.dry_run import dry_run as rehearse
 
         with opened(workspace, create=False) as space, showing_progress() as progress:
             found = rehearse(space, configured(space, settings), progress=progress)

@@ -44,10 +44,10 @@ def crawl(
 
     Example: flywheel map crawl com.example.shop --tag test --avoid Coupons
     """  # noqa: E501
+    from flywheel.devices.phones import list_devices
     from flywheel.maps.crawl.chart import CHANGES, FLIPS
     from flywheel.maps.crawl.command import crawl_app
-    from flywheel.maps.crawl.run import Limits
-    from flywheel.phones import list_devices
+    from flywheel.maps.crawl.run import CrawlLimits
 
     with opened(workspace) as space, showing_progress() as progress:
         tagged = [phone.name for phone in list_devices(space, tags=tags) if not phone.paused] if tags else []
@@ -59,7 +59,7 @@ def crawl(
             app,
             devices=[*(devices or ()), *tagged],
             phones=phones,
-            limits=Limits(screens=screens, depth=depth, minutes=minutes, scrolls=scrolls),
+            limits=CrawlLimits(screens=screens, depth=depth, minutes=minutes, scrolls=scrolls),
             avoid=avoid or (),
             fresh=fresh,
             describe=describe,

@@ -24,7 +24,7 @@ def list_(workspace: Folder = None, json: Json = False) -> None:
 
     Example: flywheel model list --json
     """
-    from flywheel.models import list_models
+    from flywheel.learning.models import list_models
 
     with opened(workspace, create=False) as space:
         models = list_models(space)
@@ -48,7 +48,7 @@ def lineage(model: Model, workspace: Folder = None, json: Json = False) -> None:
 
     Example: flywheel model lineage my-run
     """
-    from flywheel.models import lineage_of
+    from flywheel.learning.models import lineage_of
 
     with opened(workspace, create=False) as space:
         trainings = lineage_of(space, model)
@@ -67,7 +67,7 @@ def promote(name: str, workspace: Folder = None, json: Json = False) -> None:
 
     Example: flywheel model promote my-run/turn-2/agentic-rl
     """
-    from flywheel.models import promote_model
+    from flywheel.learning.models import promote_model
 
     with opened(workspace, create=False) as space:
         promote_model(space, name)
@@ -86,7 +86,7 @@ def export(
 
     Example: flywheel model export my-run ./agent
     """
-    from flywheel.shipping import export_model
+    from flywheel.learning.shipping import export_model
 
     with opened(workspace, create=False) as space, showing_progress() as progress:
         config = configured(space, settings) if settings else None
@@ -128,8 +128,8 @@ def serve(
     Example: flywheel model serve my-run --print
     """
     from flywheel.config import preset_names
-    from flywheel.models import local_model
-    from flywheel.shipping import vllm_command
+    from flywheel.learning.models import local_model
+    from flywheel.learning.shipping import vllm_command
 
     try:
         more = [*(["--gpu-memory-utilization", str(memory)] if memory else []), *shlex.split(flags)]

@@ -38,7 +38,7 @@ def show(
 
     Example: flywheel screen show window_dump.xml
     """
-    from flywheel.screens import get_screen, save_screenshot, screen_lines
+    from flywheel.devices.screens import get_screen, save_screenshot, screen_lines
 
     with opened(workspace, create=False) as space:
         screen = get_screen(space, source, after=after or ())

@@ -36,7 +36,7 @@ def serve(
 
     Example: flywheel sim serve --android 2 --ios 1
     """
-    from flywheel.serving import serve_phones
+    from flywheel.devices.serving import serve_phones
 
     if android is None and ios is None:
         android = 1
@@ -61,7 +61,7 @@ def quirks(workspace: Folder = None, json: Json = False) -> None:
 
     Example: flywheel sim quirks --json
     """
-    from flywheel.serving import list_quirks
+    from flywheel.devices.serving import list_quirks
 
     found = list_quirks()
     print_json(found) if json else print_table(["platform", "name", "effect"], found)

@@ -29,7 +29,7 @@ def list_(files: Files = None, workspace: Folder = None, json: Json = False) -> 
 
     Example: flywheel tasks list builtin
     """
-    from flywheel.task_checks import list_tasks
+    from flywheel.collecting.task_checks import list_tasks
 
     with opened(workspace, create=False) as space:
         templates = list_tasks(space, _config(space, files))
@@ -66,7 +66,7 @@ def check(
 
     Example: flywheel tasks check my-tasks.yaml --device R5CT20ABCDE
     """
-    from flywheel.task_checks import check_tasks
+    from flywheel.collecting.task_checks import check_tasks
 
     with opened(workspace, create=False) as space, showing_progress() as progress:
         checks = check_tasks(

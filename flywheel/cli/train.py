@@ -33,7 +33,7 @@ def cpt(
 
     Example: flywheel train cpt qwen3-vl-4b --out cpt
     """
-    from flywheel.train import train_cpt
+    from flywheel.learning.train import train_cpt
 
     _train(train_cpt, workspace, settings, out, json, model=model, samples=samples)
 
@@ -51,7 +51,7 @@ def sft(
 
     Example: flywheel train sft qwen3-vl-4b --out sft
     """
-    from flywheel.train import train_sft
+    from flywheel.learning.train import train_sft
 
     _train(train_sft, workspace, settings, out, json, model=model, samples=samples)
 
@@ -69,7 +69,7 @@ def step_rl(
 
     Example: flywheel train step-rl --model sft --out step-rl
     """
-    from flywheel.train import train_step_rl
+    from flywheel.learning.train import train_step_rl
 
     _train(train_step_rl, workspace, settings, out, json, model=model, samples=samples)
 
@@ -86,7 +86,7 @@ def agentic_rl(
 
     Example: flywheel train agentic-rl --model step-rl --out agent
     """
-    from flywheel.train import train_agentic_rl
+    from flywheel.learning.train import train_agentic_rl
 
     _train(train_agentic_rl, workspace, settings, out, json, model=model)
 

@@ -7,10 +7,10 @@ from fastapi import APIRouter, Request, Response
 from anomaly_taxonomy.records import Diagnosis
 from device_farm.actions import Action, Target
 from device_farm.screen import Screen
+from flywheel.browsing.trends import cause_trends
 from flywheel.console.images import image_names
 from flywheel.console.listing import NEWEST, Row, Start, Wanted, choices, page_of
 from flywheel.console.pages import render, workspace_of
-from flywheel.trends import cause_trends
 
 router = APIRouter(prefix="/anomalies")
 

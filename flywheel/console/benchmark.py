@@ -12,8 +12,8 @@ from flywheel.bench.reports.tables import of_report
 from flywheel.bench.store import DEFAULT
 from flywheel.console.launching import Launch, Word, apart, jobs_of, presets_of, shown
 from flywheel.console.pages import link, render, workspace_of
-from flywheel.jobs import find_job
-from flywheel.models import list_models
+from flywheel.learning.models import list_models
+from flywheel.running.jobs import find_job
 
 router = APIRouter()
 

@@ -3,12 +3,12 @@
 from fastapi import APIRouter, Request, Response
 
 from device_farm.store.episodes import usage
-from flywheel.browse import stored_episode
-from flywheel.cases import get_case
+from flywheel.browsing.browse import stored_episode
+from flywheel.browsing.cases import get_case
+from flywheel.browsing.inspection import counterparts, passed_sibling, readings, state_changes
 from flywheel.console.images import image_names
 from flywheel.console.listing import NEWEST, Start, Wanted, choices, page_of
 from flywheel.console.pages import render, workspace_of
-from flywheel.inspection import counterparts, passed_sibling, readings, state_changes
 
 router = APIRouter(prefix="/episodes")
 

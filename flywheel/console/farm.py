@@ -15,15 +15,15 @@ from starlette.concurrency import run_in_threadpool
 from device_farm.actions import Action, Key
 from device_farm.errors import InputError
 from device_farm.fleet.errands import Input
-from device_farm.fleet.messages import Glimpse, Status
+from device_farm.fleet.messages import Glimpse, PhoneStatus
 from device_farm.screen import Screen
 from flywheel.console.pages import html_of, render, workspace_of
-from flywheel.demonstrations import Choice, task_choices
-from flywheel.phone_states import by_urgency, known_states
-from flywheel.register import add_devices
-from flywheel.upkeep import Checkup, check_devices
-from flywheel.wall import Held, Wall
-from flywheel.wall_process import WallProcess
+from flywheel.devices.phone_states import by_urgency, known_states
+from flywheel.devices.register import add_devices
+from flywheel.devices.upkeep import Checkup, check_devices
+from flywheel.devices.wall import Held, Wall
+from flywheel.devices.wall_process import WallProcess
+from flywheel.labelling.demonstrations import Choice, task_choices
 
 _walls = WallProcess()
 
@@ -142,7 +142,7 @@ def give_back(request: Request, grip: Text, seen_to: Annotated[bool, Body()] = T
 
 
 def _wall(
-    request: Request, template: str, states: Sequence[Status], glimpses: Mapping[str, Glimpse]
+    request: Request, template: str, states: Sequence[PhoneStatus], glimpses: Mapping[str, Glimpse]
 ) -> Response:
     phones = by_urgency(states)
     return render(

@@ -13,11 +13,11 @@ from device_farm.errors import InputError
 from flywheel.console.claims import Claims
 from flywheel.console.images import image_names
 from flywheel.console.pages import html_of, render, workspace_of
-from flywheel.label_sheets import export_labels, import_labels
-from flywheel.labels import Labels, Standing
-from flywheel.look_alikes import carry, decided, label_group, look_alikes
-from flywheel.review_queue import REASONS, waiting
-from flywheel.rulings import Label, Ruled, correction_of, rule
+from flywheel.labelling.label_sheets import export_labels, import_labels
+from flywheel.labelling.labels import Labels, Standing
+from flywheel.labelling.look_alikes import carry, decided, label_group, look_alikes
+from flywheel.labelling.review_queue import REASONS, waiting
+from flywheel.labelling.rulings import Label, Ruled, correction_of, rule
 
 router = APIRouter(prefix="/labelling")
 

@@ -16,7 +16,7 @@ from pydantic import BaseModel, Field, StringConstraints
 from device_farm.errors import DeviceError, InputError
 from flywheel.config import load_config, preset_names
 from flywheel.console.pages import workspace_of
-from flywheel.jobs import Job, Reached, find_job, list_jobs, log_since, progress_of
+from flywheel.running.jobs import Job, Reached, find_job, list_jobs, log_since, progress_of
 from flywheel.workspace import CONFIG_FILE, Workspace
 
 router = APIRouter()
@@ -41,12 +41,12 @@ class Launch(BaseModel):
         return found
 
     def start(self, request: Request, function: str, *arguments: object) -> dict[str, str]:
-        """By that function of flywheel.launch. The browser is sent on to the job's page."""
+        """By that function of flywheel.running.launch. The browser is sent on to the job's page."""
         workspace = workspace_of(request)
         if self.preset not in (None, *preset_names()):
             raise InputError(f"There is no preset {self.preset!r}")
         load_config(self.preset or _own_config(workspace), self.overrides)  # A slip is told without a wait.
-        job = apart(workspace, f"flywheel.launch:{function}", self.preset, self.overrides, *arguments)
+        job = apart(workspace, f"flywheel.running.launch:{function}", self.preset, self.overrides, *arguments)
         return {"go": shown(workspace, job).address}
 
 
@@ -127,4 +127,4 @@ def log(request: Request, number: int, offset: Offset = 0) -> dict[str, object]:
 @router.post("/jobs/{number}/stop")
 def stop(request: Request, number: int) -> None:
     """It answers once the phones are torn down."""
-    apart(workspace_of(request), "flywheel.jobs:stop_job", number)
+    apart(workspace_of(request), "flywheel.running.jobs:stop_job", number)

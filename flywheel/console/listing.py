@@ -8,7 +8,7 @@ from fastapi import Depends, Query
 from anomaly_taxonomy.records import Outcome
 from anomaly_taxonomy.taxonomy import causes
 from device_farm.tasks.task import Split
-from flywheel.filters import REVIEWS, SOURCES, Filters
+from flywheel.browsing.filters import REVIEWS, SOURCES, Filters
 from flywheel.workspace import Workspace
 
 NEWEST = 2**62

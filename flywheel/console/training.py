@@ -6,12 +6,12 @@ from fastapi import APIRouter, Body, Request, Response
 from fastapi.responses import JSONResponse
 
 from device_farm.errors import InputError
+from flywheel.browsing.curves import find_run, points_since, run_names
 from flywheel.console import launching
 from flywheel.console.launching import Launch, Offset, jobs_of, presets_of, shown
 from flywheel.console.pages import render, workspace_of
-from flywheel.curves import find_run, points_since, run_names
-from flywheel.jobs import find_job
-from flywheel.models import list_models, promote_model
+from flywheel.learning.models import list_models, promote_model
+from flywheel.running.jobs import find_job
 
 router = APIRouter()
 router.include_router(launching.router)

@@ -15,7 +15,7 @@ from device_farm.search_field import SETTINGS
 from device_farm.sim.ios.serve import serve_ios
 from device_farm.sim.phone import VirtualPhone
 from device_farm.sim.serve import serve_android
-from flywheel.phones import connected, holding_unknown
+from flywheel.devices.phones import connected, holding_unknown
 from tests.contract.patience import impatient
 
 RIGS = [

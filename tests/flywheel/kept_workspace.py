@@ -21,12 +21,12 @@ from pydantic_core import to_jsonable_python
 from device_farm.sim.private_adb import spare_ports
 from flywheel import api
 from flywheel.bench.exchange import read_round
-from flywheel.checkpoints import settings_for
-from flywheel.detection import ScreenLabels
-from flywheel.labels import Labels
+from flywheel.collecting.detection import ScreenLabels
+from flywheel.labelling.labels import Labels
+from flywheel.learning.checkpoints import settings_for
+from flywheel.learning.models import lineage_of
 from flywheel.maps.files import list_maps
-from flywheel.models import lineage_of
-from flywheel.timings import Timings
+from flywheel.running.timings import Timings
 from training.metrics import read_log
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

@@ -4,7 +4,7 @@ import pytest
 
 from flywheel.api import InputError, Workspace, init_workspace, list_tasks
 from flywheel.config import PRESETS, Config, load_config
-from flywheel.preflight import check_settings
+from flywheel.running.preflight import check_settings
 from training.settings import SftSettings
 
 

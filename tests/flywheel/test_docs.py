@@ -16,7 +16,7 @@ from device_farm.yaml_files import read_yaml
 from flywheel import api
 from flywheel.cli.main import app
 from flywheel.config import load_config, preset_names
-from flywheel.fleet_file import read_fleet
+from flywheel.devices.fleet_file import read_fleet
 from flywheel.maps.records import MapScreen
 from tests.flywheel.pages import PAGES, ROOT, blocks, commands_in, prose
 from training.stages.agentic.groups import Group

@@ -29,7 +29,7 @@ _SPARE_TOKENS = 1.25
 
 
 @dataclass(frozen=True)
-class Launch:
+class VllmLaunch:
     url: str
     model: str
     """The name to ask the server for."""
@@ -71,7 +71,7 @@ def launch(
     gpus: int = 1,
     program: str | None = None,
     more: Sequence[str] = (),
-) -> Launch:
+) -> VllmLaunch:
     """`model` is a folder or a hub name; an adapter is served over its base. `more` has the last word.
 
     `versions` is how many adapters can answer at once.
@@ -117,7 +117,7 @@ def launch(
         *more,
     ]
     url = f"http://{address.netloc if here else f'127.0.0.1:{port}'}/v1"
-    return Launch(url, adapter_name if adapted else name, arguments, environment, endpoint.key_env)
+    return VllmLaunch(url, adapter_name if adapted else name, arguments, environment, endpoint.key_env)
 
 
 def _context(weights: str, settings: ModelSettings) -> int:

@@ -11,18 +11,18 @@ from device_farm.episodes.chores import require_awake
 from device_farm.errors import DeviceError, InputError
 from device_farm.fleet.hold import Hold, Slot, is_held
 from device_farm.store.atomic import write_file
+from flywheel.collecting.detection import detector_of
 from flywheel.config import Config
-from flywheel.detection import detector_of
+from flywheel.devices.phones import holding, is_virtual, list_devices, slots
+from flywheel.devices.roster import slot_of
 from flywheel.maps.crawl.chart import Chart
 from flywheel.maps.crawl.describing import described
-from flywheel.maps.crawl.run import DEFAULT_LIMITS, Limits, afresh, crawl
+from flywheel.maps.crawl.run import DEFAULT_LIMITS, CrawlLimits, afresh, crawl
 from flywheel.maps.files import MapFile, map_path
 from flywheel.maps.naming import resolve_app
 from flywheel.maps.records import AppMap
 from flywheel.maps.screens.caution import why_unread
-from flywheel.phones import holding, is_virtual, list_devices, slots
 from flywheel.progress import Progress, silent
-from flywheel.roster import slot_of
 from flywheel.workspace import Workspace
 
 _LANGUAGE_CURE = (
@@ -49,7 +49,7 @@ def crawl_app(
     *,
     devices: Sequence[str] = (),
     phones: int = 4,
-    limits: Limits = DEFAULT_LIMITS,
+    limits: CrawlLimits = DEFAULT_LIMITS,
     avoid: Sequence[str] = (),
     fresh: bool = False,
     describe: bool = False,

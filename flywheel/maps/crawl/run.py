@@ -10,15 +10,15 @@ from device_farm.errors import DeviceError
 from flywheel.maps.crawl.chart import Chart
 from flywheel.maps.crawl.explorer import Explorer
 from flywheel.maps.crawl.phone import Phone
-from flywheel.maps.crawl.work import Limits, Work
+from flywheel.maps.crawl.work import CrawlLimits, Work
 from flywheel.maps.records import AppMap
 from flywheel.progress import Progress, silent
 
-__all__ = ["DEFAULT_LIMITS", "Limits", "afresh", "crawl"]
+__all__ = ["DEFAULT_LIMITS", "CrawlLimits", "afresh", "crawl"]
 
 SAVE_EVERY_S = 2.0
 
-DEFAULT_LIMITS = Limits()
+DEFAULT_LIMITS = CrawlLimits()
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ def crawl(
     devices: Sequence[Device],
     app: str,
     package: str,
-    limits: Limits = DEFAULT_LIMITS,
+    limits: CrawlLimits = DEFAULT_LIMITS,
     known: AppMap | None = None,
     *,
     avoid: Sequence[str] = (),

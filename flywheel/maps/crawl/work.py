@@ -11,7 +11,7 @@ from device_farm.yaml_files import Schema
 from flywheel.maps.crawl.chart import Chart, Tap
 
 
-class Limits(Schema):
+class CrawlLimits(Schema):
     screens: PositiveInt = 200
     depth: NonNegativeInt = 8
     """In taps from the app's first screen."""
@@ -23,7 +23,7 @@ class Limits(Schema):
 class Work:
     """What the phones share. Whoever uses the chart holds `turn`."""
 
-    def __init__(self, chart: Chart, limits: Limits, passed: Collection[str]) -> None:
+    def __init__(self, chart: Chart, limits: CrawlLimits, passed: Collection[str]) -> None:
         self.chart, self.limits, self._passed = chart, limits, passed
         self.turn = threading.Condition()
         self.began, self.done = False, 0

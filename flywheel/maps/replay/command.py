@@ -12,7 +12,9 @@ from device_farm.episodes.chores import require_awake
 from device_farm.errors import InputError
 from device_farm.fleet.hold import Slot, is_held
 from device_farm.yaml_files import suggest
-from flywheel.detection import detector_of
+from flywheel.collecting.detection import detector_of
+from flywheel.devices.phones import holding, list_devices, slots
+from flywheel.devices.roster import slot_of
 from flywheel.maps.files import MapFile, is_foreign, map_path, maps_of, only_map
 from flywheel.maps.records import AppMap
 from flywheel.maps.replay.navigator import Broken, Navigator
@@ -20,8 +22,6 @@ from flywheel.maps.replay.repair import repair_edge
 from flywheel.maps.replay.run import replay
 from flywheel.maps.screens.caution import why_unread
 from flywheel.maps.ways import Edge, Goal, first_ways, links
-from flywheel.phones import holding, list_devices, slots
-from flywheel.roster import slot_of
 from flywheel.workspace import Workspace
 
 _MOST_REPAIRS = 3

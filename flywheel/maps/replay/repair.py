@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from device_farm.device import Device
 from flywheel.maps.crawl.phone import Phone
-from flywheel.maps.crawl.run import DEFAULT_LIMITS, Limits, crawl
+from flywheel.maps.crawl.run import DEFAULT_LIMITS, CrawlLimits, crawl
 from flywheel.maps.records import AppMap, MapScreen
 from flywheel.maps.replay.edits import is_whole, rejoined, resurveyed
 from flywheel.maps.replay.navigator import Broken, Navigator
@@ -63,7 +63,7 @@ def _mend(device: Device, navigator: Navigator, edge: Edge, fault: Broken) -> Re
         if any(element.untried for element in new.by_id[id_].elements):
             # One tap deep, so that it ends as soon as the screen is found.
             depth, screens = len(first_ways(new)[id_]) + 1, len(new.screens) + DEFAULT_LIMITS.screens
-            limits = Limits(screens=screens, depth=depth, minutes=left / 60)
+            limits = CrawlLimits(screens=screens, depth=depth, minutes=left / 60)
             new = crawl([device], old.app, old.package, limits, new, only={id_}, detector=navigator.detector)
         new = rejoined(old, new, edge)
         if (way := first_ways(new).get(edge.to)) is not None:

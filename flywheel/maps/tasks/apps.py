@@ -6,11 +6,11 @@ from pathlib import Path
 
 from device_farm.errors import InputError
 from flywheel.config import Config
+from flywheel.devices.phones import is_virtual, list_devices
 from flywheel.maps.crawl.command import crawl_app
 from flywheel.maps.files import find_map, maps_of
 from flywheel.maps.records import AppMap
 from flywheel.maps.tasks.files import tasks_path, write_tasks
-from flywheel.phones import is_virtual, list_devices
 from flywheel.progress import Progress, silent
 from flywheel.workspace import Workspace
 

@@ -7,16 +7,16 @@ from typing import Self
 from anomaly_taxonomy.chat import Chat
 from device_farm.episodes.records import Policy
 from device_farm.errors import InputError
-from flywheel.actors import Actors, WhenAsked
-from flywheel.checkpoints import starting_point
+from flywheel.collecting.detection import detector_of
 from flywheel.config import Config
-from flywheel.detection import detector_of
+from flywheel.learning.actors import Actors, WhenAsked
+from flywheel.learning.checkpoints import starting_point
+from flywheel.learning.models import identity, local_model
 from flywheel.maps.files import list_maps
 from flywheel.maps.records import AppMap
 from flywheel.maps.tiers.course import Means
 from flywheel.maps.tiers.models import Model
 from flywheel.maps.tiers.policy import Tiers
-from flywheel.models import identity, local_model
 from flywheel.workspace import Workspace
 from training.dialects.known import load_dialect
 from training.policies.served import ServedPolicy

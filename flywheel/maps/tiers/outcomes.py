@@ -13,7 +13,7 @@ Status = Literal["done", "unconfirmed", "handed_off", "refused", "failed", "erro
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RequestOutcome:
     request: str
     status: Status
     answer: str
@@ -27,7 +27,7 @@ class Outcome:
     tiers: list[Spent]
 
 
-def outcome_of(episode: Episode, course: Course | None) -> Outcome:
+def outcome_of(episode: Episode, course: Course | None) -> RequestOutcome:
     last = episode.steps[-1] if episode.steps else None
     action, spent = last and last.action, dict(course.spent) if course else {}
     for step in episode.steps:
@@ -70,7 +70,7 @@ def outcome_of(episode: Episode, course: Course | None) -> Outcome:
             )
         case _:
             status, message = "error", episode.detail
-    return Outcome(
+    return RequestOutcome(
         episode.task.instruction,
         status,
         answer_of(last.reply) if last else "",

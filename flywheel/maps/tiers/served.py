@@ -9,7 +9,7 @@ from device_farm.episodes.records import Prefix, Reply
 from device_farm.errors import InputError, PolicyError
 from device_farm.screen import Screen
 from device_farm.tasks.task import Risk
-from flywheel.demonstrations import LONGEST_INSTRUCTION
+from flywheel.labelling.demonstrations import LONGEST_INSTRUCTION
 from flywheel.maps.tiers.course import MAP
 from flywheel.maps.tiers.passwords import gives_a_password
 from flywheel.maps.tiers.policy import Tiers

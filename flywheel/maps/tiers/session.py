@@ -15,21 +15,21 @@ from device_farm.episodes.records import Job
 from device_farm.errors import InputError
 from device_farm.fleet.hold import Hold
 from device_farm.tasks.task import Apps, Risk, Task
+from flywheel.collecting.desk import assessors_of
+from flywheel.collecting.suites import Suites
 from flywheel.config import Config
-from flywheel.demonstrations import LONGEST_INSTRUCTION
-from flywheel.desk import assessors_of
+from flywheel.devices.phones import holding, list_devices, slots
+from flywheel.devices.roster import slot_of
+from flywheel.labelling.demonstrations import LONGEST_INSTRUCTION
 from flywheel.maps.tiers.course import Course, note_of
 from flywheel.maps.tiers.lineup import Lineup
-from flywheel.maps.tiers.outcomes import Outcome, outcome_of
+from flywheel.maps.tiers.outcomes import RequestOutcome, outcome_of
 from flywheel.maps.tiers.passwords import gives_a_password
 from flywheel.maps.tiers.phrases import Words
 from flywheel.maps.tiers.policy import Tiers
 from flywheel.maps.tiers.routing import Router
 from flywheel.maps.tiers.served import Served
-from flywheel.phones import holding, list_devices, slots
 from flywheel.progress import Progress, silent
-from flywheel.roster import slot_of
-from flywheel.suites import Suites
 from flywheel.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -71,7 +71,7 @@ class Session:
         self._notes: deque[str] = deque(maxlen=_REMEMBERED)
         self._subject = ""
 
-    def do(self, request: str) -> Outcome:
+    def do(self, request: str) -> RequestOutcome:
         if not 0 < len(request := request.strip()) <= LONGEST_INSTRUCTION:
             raise InputError(f"Say what to do, in {LONGEST_INSTRUCTION:,} characters at most")
         if gives_a_password(request):

@@ -15,7 +15,7 @@ from anomaly_taxonomy.respond import respond
 from device_farm import ocr
 from device_farm.errors import InputError
 from device_farm.screen import Screen
-from flywheel.detection import ScreenLabels, detector_of
+from flywheel.collecting.detection import ScreenLabels, detector_of
 from flywheel.workspace import Workspace
 from tests.anomaly_taxonomy.detect.sketches import dialog, page, prefix
 

@@ -16,7 +16,7 @@ from device_farm.sim.phone import VirtualPhone
 from device_farm.tasks import hooks
 from device_farm.tasks.files import load_templates
 from flywheel.api import Workspace
-from flywheel.task_checks import check_tasks, list_tasks
+from flywheel.collecting.task_checks import check_tasks, list_tasks
 from tests.kit import EXAMPLE_TASKS, FaultyPhone
 
 BOTH = EXAMPLE_TASKS.with_name("both.yaml")

@@ -71,7 +71,7 @@ class OnePhone:
 @pytest.fixture
 def farm(monkeypatch):
     one = OnePhone()
-    monkeypatch.setattr("flywheel.runs.farm_of", lambda *_, **__: nullcontext(one))
+    monkeypatch.setattr("flywheel.running.runs.farm_of", lambda *_, **__: nullcontext(one))
     return one
 
 

@@ -15,7 +15,7 @@ from device_farm.sim.phone import VirtualPhone
 from device_farm.tasks.files import load_templates
 from flywheel.bench.admission import SOLVER_TRIES, DoNothing, admit
 from flywheel.bench.harden.chain import joined
-from flywheel.collect import Collector
+from flywheel.collecting.collect import Collector
 from flywheel.progress import silent
 from flywheel.workspace import Workspace
 from tests.flywheel.bench.farmless import LosesTaps

@@ -12,7 +12,7 @@ from flywheel.bench.drafting import draft
 from flywheel.bench.harden.hardener import Hardener
 from flywheel.bench.settings import BenchSettings
 from flywheel.bench.wanting import wanting
-from flywheel.suites import Suites
+from flywheel.collecting.suites import Suites
 from tests.flywheel.bench.farmless import farm  # noqa: F401
 from tests.flywheel.bench.test_rounds import Gate
 from tests.flywheel.kept_workspace import FIXTURES, RUN

@@ -12,7 +12,7 @@ import pytest
 from device_farm.errors import InputError
 from flywheel.bench.commands import evolve_bench, run_bench
 from flywheel.bench.results import trials_of
-from flywheel.labels import Label, label_episode
+from flywheel.labelling.labels import Label, label_episode
 from flywheel.workspace import Workspace
 from tests.flywheel.bench.farmless import LosesTaps, Skipping, farm, write_suite  # noqa: F401
 from tests.processes import eventually, living

@@ -8,12 +8,12 @@ from playwright.sync_api import expect
 from anomaly_taxonomy.assess import assess
 from anomaly_taxonomy.records import PERSON, Verdict
 from device_farm.errors import InputError
-from flywheel import launch
 from flywheel.bench.quotas import tally
 from flywheel.bench.rounds import Entry, Round
 from flywheel.bench.store import Sitting
 from flywheel.console import launching
-from flywheel.jobs import Job, now
+from flywheel.running import launch
+from flywheel.running.jobs import Job, now
 from tests.kit import builtin, play, task_of
 
 SCRIPT = "<script>document.title = 'ran'</script>"

@@ -12,11 +12,11 @@ from anomaly_taxonomy.ledger import Replayed
 from anomaly_taxonomy.records import REPLAY, Diagnosis, Verdict
 from device_farm.episodes.records import Episode, Job
 from device_farm.screen import Element
-from flywheel.browse import list_episodes
-from flywheel.filters import Filters
-from flywheel.inspection import counterparts
-from flywheel.labels import Label, label_episode
-from flywheel.trends import cause_trends
+from flywheel.browsing.browse import list_episodes
+from flywheel.browsing.filters import Filters
+from flywheel.browsing.inspection import counterparts
+from flywheel.browsing.trends import cause_trends
+from flywheel.labelling.labels import Label, label_episode
 from tests.kit import play, task_of
 
 SCRIPT = "<script>alert(1)</script><img src=x onerror=alert(1)>"

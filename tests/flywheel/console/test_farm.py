@@ -19,10 +19,10 @@ from device_farm.fleet.machine import machine_node
 from device_farm.sim.ios.serve import serve_ios
 from device_farm.sim.phone import VirtualPhone
 from device_farm.sim.serve import serve_phones
-from flywheel import wall
+from flywheel.collecting.task_checks import check_tasks
 from flywheel.console import farm
-from flywheel.register import add_devices
-from flywheel.task_checks import check_tasks
+from flywheel.devices import wall
+from flywheel.devices.register import add_devices
 from tests.processes import eventually
 
 PASSWORD = "Tr0ub4dor&密码"

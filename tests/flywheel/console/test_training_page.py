@@ -11,10 +11,10 @@ from anomaly_taxonomy.records import PERSON, Sample
 from device_farm.fleet.machine import machine_node
 from flywheel.config import Config
 from flywheel.console.launching import Launch
-from flywheel.history import Turn
-from flywheel.jobs import Job, JobFiles, list_jobs, log_since, now
-from flywheel.lineage import Portion
-from flywheel.runs import alone_in
+from flywheel.learning.lineage import Portion
+from flywheel.running.history import Turn
+from flywheel.running.jobs import Job, JobFiles, list_jobs, log_since, now
+from flywheel.running.runs import alone_in
 from tests.processes import eventually
 from training.metrics import LOG, Metrics, MetricsSettings
 
@@ -116,7 +116,7 @@ def test_the_dry_run_button_submits_a_dry_run(page, workspace, monkeypatch):
         return list_jobs(workspace)[0]
 
     monkeypatch.setattr("flywheel.console.launching.apart", in_this_process)
-    monkeypatch.setattr("flywheel.launch.submit_job", submit)
+    monkeypatch.setattr("flywheel.running.launch.submit_job", submit)
     page.goto("/training")
     page.get_by_label("Preset").select_option("smoke")
     page.get_by_role("button", name="Dry run").click()

@@ -14,7 +14,7 @@ from device_farm.sim.ios.iphone import VirtualIphone
 from device_farm.sim.ios.serve import serve_agents
 from device_farm.sim.phone import VirtualPhone
 from device_farm.sim.timing import Profile
-from flywheel.maps.crawl.run import Limits, afresh, crawl
+from flywheel.maps.crawl.run import CrawlLimits, afresh, crawl
 from flywheel.maps.records import AppMap
 from tests.flywheel.maps.social_app import PACKAGE, SocialPhone
 from tests.flywheel.maps.test_replay import edited, go
@@ -63,7 +63,7 @@ def test_every_safe_page_is_found_once_and_the_data_stay(package):
 
 def test_the_score_notices_a_miss_a_duplicate_and_a_wrong_edge():
     assert reach(VirtualPhone(), "com.android.music").left_out["player"] == "'Play' changes the data"
-    home, *rest = settings(limits=Limits(depth=1)).screens
+    home, *rest = settings(limits=CrawlLimits(depth=1)).screens
     leads = {"Sound": "battery"}
     home = home.model_copy(
         update={
@@ -96,7 +96,8 @@ def test_back_does_instead_of_restarts():
 
 
 @pytest.mark.parametrize(
-    ("limits", "screens"), [(Limits(depth=1), 8), (Limits(screens=5), 5), (Limits(minutes=1e-9), 1)]
+    ("limits", "screens"),
+    [(CrawlLimits(depth=1), 8), (CrawlLimits(screens=5), 5), (CrawlLimits(minutes=1e-9), 1)],
 )
 def test_a_limit_leaves_the_rest_to_the_next_crawl(limits, screens):
     part = settings(limits=limits)
@@ -207,7 +208,7 @@ def test_a_fresh_crawl_does_not_repeat_taps_that_changed_something(social):
 
 
 def test_the_app_is_not_left_stopped():
-    settings(phone := VirtualPhone(), limits=Limits(depth=1))
+    settings(phone := VirtualPhone(), limits=CrawlLimits(depth=1))
     assert phone.system.state["foreground"] == LAUNCHER
     assert [frame["page"] for frame in phone.system.state["stacks"][SETTINGS]] == ["main"]
 

@@ -8,14 +8,14 @@ from device_farm.errors import InputError
 from device_farm.sim.phone import VirtualPhone
 from device_farm.sim.serve import serve_phones
 from flywheel.cli.main import app
+from flywheel.devices.phones import holding, list_devices
+from flywheel.devices.register import add_devices
+from flywheel.devices.roster import slot_of
 from flywheel.maps.crawl.command import crawl_app
-from flywheel.maps.crawl.run import Limits
+from flywheel.maps.crawl.run import CrawlLimits
 from flywheel.maps.files import read_map
 from flywheel.maps.naming import resolve_app
 from flywheel.maps.replay.command import go_to_screen
-from flywheel.phones import holding, list_devices
-from flywheel.register import add_devices
-from flywheel.roster import slot_of
 from flywheel.workspace import Workspace
 from tests.vllm_server import VllmStandIn
 
@@ -59,7 +59,7 @@ def test_edits_outlast_a_fresh_crawl_and_a_models_descriptions(space):
 def test_a_fresh_crawl_that_is_cut_short_leaves_a_copy_of_the_whole_map(space):
     whole = crawl_app(space, space.config(), "Settings")
     for _ in range(2):
-        assert crawl_app(space, space.config(), "Settings", fresh=True, limits=Limits(depth=1)).left
+        assert crawl_app(space, space.config(), "Settings", fresh=True, limits=CrawlLimits(depth=1)).left
     assert read_map(whole.path.with_suffix(".yaml.old")) == whole.app_map
 
 
@@ -69,7 +69,7 @@ def test_a_language_whose_words_are_unknown_is_crawled_only_on_request(space, mo
     monkeypatch.setattr(VirtualPhone, "info", lambda phone: replace(info(phone), locale=locale))
     with pytest.raises(InputError, match=f"set to {locale}.*--any-language"):
         crawl_app(space, space.config(), "Settings")
-    path = crawl_app(space, space.config(), "Settings", any_language=True, limits=Limits(depth=1)).path
+    path = crawl_app(space, space.config(), "Settings", any_language=True, limits=CrawlLimits(depth=1)).path
     path.write_text(path.read_text().replace("label: Battery,", "label: Akku,"))
     journey = go_to_screen(space, "Settings", "battery")
     assert (journey.stopped.kind, journey.repairs) == ("missing", ())
@@ -82,7 +82,7 @@ def test_a_phone_that_another_command_holds_is_left_alone(space, adb_server, spa
         add_devices(space, addresses)
         untouched = phones[0].snapshot()
         with holding(slot_of(list_devices(space, addresses[:1])[0])):
-            crawled = crawl_app(space, space.config(), "com.example.recipes", limits=Limits(depth=1))
+            crawled = crawl_app(space, space.config(), "com.example.recipes", limits=CrawlLimits(depth=1))
     assert (crawled.app_map.app, len(crawled.app_map.screens)) == ("菜谱", 3)
     assert crawled.phones == (addresses[1],)
     assert phones[0].snapshot() == untouched

@@ -8,12 +8,12 @@ from lxml import etree
 
 from device_farm.errors import InputError
 from device_farm.sim.ios.serve import serve_ios
+from flywheel.devices.phones import holding
+from flywheel.devices.roster import slot_of
 from flywheel.maps import files
 from flywheel.maps.files import MapFile, read_map, write_map
 from flywheel.maps.records import AppMap, MapElement, MapScreen
 from flywheel.maps.ways import first_ways
-from flywheel.phones import holding
-from flywheel.roster import slot_of
 from flywheel.workspace import Workspace
 
 ODD = [

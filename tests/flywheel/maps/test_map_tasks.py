@@ -24,15 +24,15 @@ from device_farm.tasks.answers import gives
 from device_farm.tasks.files import load_templates
 from flywheel.bench.admission import DoNothing
 from flywheel.bench.harden.chain import joined
-from flywheel.dry_run import dry_run
-from flywheel.fingerprint import fingerprint
+from flywheel.collecting.suites import Suites
 from flywheel.maps.crawl.run import crawl
 from flywheel.maps.files import find_map, map_path, read_map, write_map
 from flywheel.maps.records import AppMap
 from flywheel.maps.tasks.apps import with_app_tasks
 from flywheel.maps.tasks.corrector import MapCorrector
 from flywheel.maps.tasks.files import write_tasks
-from flywheel.suites import Suites
+from flywheel.running.dry_run import dry_run
+from flywheel.running.fingerprint import fingerprint
 from flywheel.workspace import Workspace
 
 SETTINGS, TRANSIT = "com.android.settings", "com.example.transit"

@@ -4,7 +4,7 @@ import itertools
 import threading
 
 from flywheel import api
-from flywheel.suites import Suites
+from flywheel.collecting.suites import Suites
 from tests.training.agentic.shelf import TASK
 from tests.training.kit import log_of
 from training.metrics import read_log

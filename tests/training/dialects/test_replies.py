@@ -18,7 +18,7 @@ from device_farm.episodes.solution import SolutionPolicy
 from device_farm.errors import InputError
 from device_farm.screen import Element, Screen
 from device_farm.sim.phone import VirtualPhone
-from flywheel.replies import action_fields, parse_reply
+from flywheel.learning.replies import action_fields, parse_reply
 from tests.kit import task_of
 from training.dialects.calls import classes
 from training.dialects.dialect import MalformedReply

@@ -11,10 +11,10 @@ import torch
 from device_farm.episodes.records import Prefix
 from device_farm.errors import InputError
 from device_farm.sim.phone import VirtualPhone
-from flywheel.checkpoints import settings_for
 from flywheel.config import Config
-from flywheel.preflight import check_prompts
-from flywheel.shipping import example_prefix, export_model
+from flywheel.learning.checkpoints import settings_for
+from flywheel.learning.shipping import example_prefix, export_model
+from flywheel.running.preflight import check_prompts
 from flywheel.workspace import Workspace
 from tests.vllm_server import VllmStandIn
 from training.dialects.known import load_dialect

@@ -1,0 +1,1 @@
+"""Looking up what a workspace holds. Nothing here changes it."""

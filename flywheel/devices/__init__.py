@@ -1,0 +1,1 @@
+"""The workspace's phones: registering, checking, lending and watching them."""

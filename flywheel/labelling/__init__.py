@@ -1,0 +1,1 @@
+"""What people add: verdicts, corrections and demonstrations."""
