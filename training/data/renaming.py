@@ -11,12 +11,16 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from device_farm.actions import KEYS, SCROLLS
 from training.data.examples import Example, LazyExample, Loadable
 
 _ROW = re.compile(r'^(?:[-*]|\[x?\]) ([^"\n].*)$', re.MULTILINE)
 _PARTS = re.compile(r"(.*?\nApp: .*?\n- [^\n]*)(.*?)(\n\.\.\.)?", re.DOTALL)
 """Up to the title, the rows, and the sign that they scroll."""
 _NEW_ROWS = ("* {}", "[] {}", "[x] {}", "- {}\n- {}")
+_VERBS = ("tap", "answer", "done", "key", "scroll", "open_app")
+"""For the others, such as a hand-off, the screen's own words are the reason."""
+_OWN_WORDS = {"Task", "Did", "Stuck", "User", "App", "x", *_VERBS, *KEYS, *SCROLLS}
 _MOST_LABELS = 2000
 
 
@@ -27,7 +31,7 @@ def renamed(
     rng, names = random.Random(seed), _Names(e for e in examples if isinstance(e, Example))
     return [
         LazyExample(one.kind, partial(_varied, one, names, rng.random(), barred))
-        if names.words and isinstance(one, Example) and rng.random() < share
+        if names.words and isinstance(one, Example) and one.reply.startswith(_VERBS) and rng.random() < share
         else one
         for one in examples
     ]
@@ -36,7 +40,8 @@ def renamed(
 class _Names:
     def __init__(self, examples: Iterable[Example]) -> None:
         prompts = dict.fromkeys(example.prompt[-1]["content"] for example in examples)
-        common = Counter(row for prompt in prompts for row in _ROW.findall(prompt)).most_common(_MOST_LABELS)
+        shown = (label for prompt in prompts for label in _ROW.findall(prompt) if label not in _OWN_WORDS)
+        common = Counter(shown).most_common(_MOST_LABELS)
         # What is nearly always there, such as the app's name, tells no task from another.
         labels = [name for name, _ in common if sum(name in p for p in prompts) <= len(prompts) / 2]
         self.words = sorted({word for label in labels for word in label.split()})

@@ -45,8 +45,14 @@ def test_a_tap_is_still_on_the_one_row_that_the_instruction_names():
         assert [line for line in prompt.split("\n") if line.partition(" ")[2] == name] == [f"[] {name}"]
 
 
-def test_a_step_that_takes_knowing_the_app_is_left_as_it_is():
-    assert set(variants(FIND)) == {(FIND.prompt[0]["content"], "tap Lines")}
+def test_a_step_that_takes_knowing_the_app_or_the_words_on_it_is_left_as_it_is():
+    for one in (FIND, example("Show Airport in Transit", "App: a.b\n- Sign in\n* Next", "hand_off login")):
+        assert set(variants(one)) == {(one.prompt[0]["content"], one.reply)}
+
+
+def test_a_label_that_is_a_word_of_the_dialect_keeps_its_name():
+    made = variants(example("Show Airport in Transit", "App: a.b\n- App\n* back", "key back"))
+    assert all("\nApp: a.b\n" in prompt and reply == "key back" for prompt, reply in made)
 
 
 def test_no_example_gets_an_instruction_that_is_kept_for_evaluation():
