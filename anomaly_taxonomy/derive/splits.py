@@ -25,12 +25,12 @@ class Reserved:
         self._benchmarked, self._held_back = benchmarked, held_back
         self._known, self._leaks = {template.id for template in templates}, Leaks(templates)
 
-    def __contains__(self, instruction: str) -> bool:
+    def __contains__(self, instruction: object) -> bool:
         return any(
             (template.spec.split or split_of(template.id, params)) != "train"
             or template in self._held_back
             or instance_of(template.id, params) in self._benchmarked
-            for template, params in self._leaks.worded(instruction)
+            for template, params in self._leaks.worded(str(instruction))
         )
 
     def admits(self, instruction: str, task: Task) -> bool:
