@@ -17,7 +17,7 @@ import adbutils
 from scipy.stats import binomtest
 
 from device_farm.actions import Action
-from device_farm.drivers import settle
+from device_farm.drivers import images, settle
 from device_farm.drivers.android import AndroidPhone
 from device_farm.drivers.uiautomator import JPEG_QUALITY
 from device_farm.screen import Screen
@@ -119,7 +119,7 @@ def _walk(way: Way, server: str, rounds: int, address: str, virtual: VirtualPhon
     for move in ROUND * rounds:
         action = rest.touch(rest.named(move)).action if isinstance(move, str) else move
         # The pages come round again, and each must be drawn, encoded and decoded as if it were new.
-        for cache in (windows._paint, encode, settle._decode):
+        for cache in (windows._paint, encode, images._decode):
             cache.cache_clear()
         start = time.perf_counter()
         phone.act(action)
