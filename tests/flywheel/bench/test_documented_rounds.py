@@ -19,6 +19,24 @@ from tests.flywheel.kept_workspace import FIXTURES, RUN
 from tests.kit import EXAMPLE_TASKS
 
 PAGE = Path(__file__).parents[3] / "docs" / "benchmark.md"
+FEW_TASKS = """
+apps: {Settings: com.android.settings}
+probes: {name: settings get global device_name}
+templates:
+  - &rename
+    id: example.device_name
+    scenario: system
+    needs: [Settings]
+    instruction: Rename this phone to {colour} {animal}
+    params:
+      colour: [red, green, blue, black, white, amber, violet, silver]
+      animal: [fox, owl, bear, hare, wolf, seal, crane, otter]
+    checks: [{probe: name, equals: "{colour} {animal}"}]
+    may_change: {name: }
+    solution: [open_app: Settings, tap: About phone, tap: Device name, tap: Name, key: clear,
+               type: "{colour} {animal}", tap: Save]
+  - {<<: *rename, id: twin.device_name}
+"""
 
 
 def accept_a_row(sheet):
@@ -73,7 +91,8 @@ def test_the_example_tasks_fill_a_round_and_the_kinds_that_they_lack_are_named()
     assert len(round_.entries) == 30 and "risky, 0 of 4: an `allow`" in said and "of 30 tasks" not in said
 
 
-def test_a_round_that_is_not_full_says_why_and_what_to_add():
-    said = wanting(first_round(FIXTURES / "workspace-0.1.0" / "tasks"))
-    assert "has 4 of 30 tasks" in said and "Add parameter values" in said and "scenario system" not in said
-    assert said.endswith("is here a training instance of example.device_name in other words.")
+def test_a_round_that_is_not_full_says_why_and_what_to_add(tmp_path):
+    (tmp_path / "few.yaml").write_text(FEW_TASKS)
+    said = wanting(first_round(tmp_path / "few.yaml"))
+    assert "has 5 of 30 tasks" in said and "Add parameter values" in said and "scenario system" not in said
+    assert said.endswith("is here a training instance of twin.device_name in other words.")
